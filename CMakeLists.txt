@@ -1,0 +1,46 @@
+cmake_minimum_required(VERSION 3.20)
+project(tt-graph VERSION 0.1.0 LANGUAGES C)
+
+option(TT_GRAPH_TESTS "Build the tests, examples and benchmark" ${PROJECT_IS_TOP_LEVEL})
+option(TT_GRAPH_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(TT_GRAPH_WERROR "Treat warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE RelWithDebInfo)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wno-missing-field-initializers
+                    -fno-strict-aliasing $<$<BOOL:${TT_GRAPH_WERROR}>:-Werror>)
+if(TT_GRAPH_SANITIZE)
+    add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    add_link_options(-fsanitize=address,undefined)
+endif()
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+pkg_check_modules(CJSON REQUIRED IMPORTED_TARGET libcjson)
+pkg_check_modules(IGRAPH REQUIRED IMPORTED_TARGET igraph)
+pkg_check_modules(LIBXML2 REQUIRED IMPORTED_TARGET libxml-2.0)
+pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
+find_library(PTHREADPOOL pthreadpool REQUIRED)
+
+# All that loading and running a compiled program needs: no igraph, no libxml2.
+file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS base/*.c hal/*.c kernels/*.c)
+list(FILTER runtime_sources EXCLUDE REGEX "/kernels/firmware/")
+add_library(tt_runtime STATIC ${runtime_sources})
+target_include_directories(tt_runtime PUBLIC include ${PROJECT_SOURCE_DIR})
+target_link_libraries(tt_runtime PUBLIC PkgConfig::XXHASH ${PTHREADPOOL} Threads::Threads ${CMAKE_DL_LIBS} m)
+include(cmake/firmware.cmake OPTIONAL)
+
+file(GLOB_RECURSE compiler_sources CONFIGURE_DEPENDS graph/*.c scheduler/*.c frontends/*.c)
+list(FILTER compiler_sources EXCLUDE REGEX "/frontends/cli/")
+if(compiler_sources)
+add_library(tt_graph STATIC ${compiler_sources})
+target_link_libraries(tt_graph PUBLIC tt_runtime PkgConfig::CJSON PkgConfig::IGRAPH PkgConfig::LIBXML2)
+endif()

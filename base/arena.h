@@ -1,0 +1,57 @@
+/* Memory that is freed all at once, and vectors that live in it. A zeroed arena or vector is empty. */
+#ifndef TT_BASE_ARENA_H
+#define TT_BASE_ARENA_H
+
+#include "base/status.h"
+
+typedef struct tt_arena {
+    struct tt_arena_block *blocks;
+    char *next;
+    size_t left, total;
+} tt_arena;
+
+/* These return NULL when memory runs out. tt_arena_alloc zeroes, and aligns for any type. */
+void *tt_arena_alloc(tt_arena *arena, size_t count, size_t size);
+void *tt_arena_copy(tt_arena *arena, const void *bytes, size_t size);
+char *tt_arena_string(tt_arena *arena, const char *string);
+void tt_arena_release(tt_arena *arena);
+
+/* Makes room for `wanted` items. `items` is the address of the vector's pointer. */
+bool tt_arena_grow(tt_arena *arena, void *items, size_t count, size_t *capacity, size_t wanted, size_t size);
+
+#define TT_VECTOR(type)                                                                                                \
+    struct {                                                                                                           \
+        type *items; /* NOLINT(bugprone-macro-parentheses) */                                                          \
+        size_t count, capacity;                                                                                        \
+    }
+
+typedef TT_VECTOR(uint32_t) tt_ids;
+
+/* The next three return tt_no_memory() from the function that uses them. Growing a vector moves its items. */
+#define TT_NEW(arena, pointer, count)                                                                                  \
+    do {                                                                                                               \
+        (pointer) = tt_arena_alloc(arena, count, sizeof(__typeof__(*(pointer))));                                      \
+        if (!(pointer))                                                                                                \
+            return tt_no_memory();                                                                                     \
+    } while (0)
+
+#define TT_RESERVE(arena, vector, extra)                                                                               \
+    do {                                                                                                               \
+        if ((vector).count + (extra) > (vector).capacity &&                                                            \
+            !tt_arena_grow(arena, &(vector).items, (vector).count, &(vector).capacity, (vector).count + (extra),       \
+                           sizeof(__typeof__(*(vector).items))))                                                       \
+            return tt_no_memory();                                                                                     \
+    } while (0)
+
+#define TT_PUSH(arena, vector, ...)                                                                                    \
+    do {                                                                                                               \
+        TT_RESERVE(arena, vector, 1);                                                                                  \
+        (vector).items[(vector).count] = (__VA_ARGS__);                                                                \
+        (vector).count++;                                                                                              \
+    } while (0)
+
+/* `item` points to each item in turn. The vector must not grow meanwhile. */
+#define TT_EACH(item, vector) /* NOLINTNEXTLINE(bugprone-macro-parentheses) */                                         \
+    for (__typeof__((vector).items) item = (vector).items; item && item != (vector).items + (vector).count; item++)
+
+#endif

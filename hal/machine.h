@@ -1,0 +1,64 @@
+/* Chips, and how they are cabled. */
+#ifndef TT_HAL_MACHINE_H
+#define TT_HAL_MACHINE_H
+
+#include "base/arithmetic.h"
+#include "base/text.h"
+#include "kernels/node.h"
+
+enum { TT_MOST_CHIPS = 256 };
+
+typedef enum tt_arch_id { TT_WORMHOLE, TT_BLACKHOLE, TT_ARCHS } tt_arch_id;
+
+typedef struct tt_arch {
+    tt_arch_id id;
+    const char *name;
+    uint32_t megahertz;
+    uint32_t noc_width, noc_height; /* routers of the torus */
+    uint32_t noc_packet_bytes;      /* the most that one request moves */
+    uint32_t l1_bytes;
+    uint32_t router_start, router_end; /* the Ethernet L1 that neither the base firmware nor our code occupies */
+    uint32_t dram_alignment;
+    uint64_t dram_bank_bytes;
+} tt_arch;
+
+const tt_arch *tt_arch_of(tt_arch_id id);
+
+typedef struct tt_link {
+    bool up;
+    uint8_t chip, channel; /* the far end */
+} tt_link;
+
+typedef struct tt_chip {
+    uint32_t harvested_workers, harvested_dram, harvested_ethernet; /* masks, as in a tt-umd cluster descriptor */
+    uint32_t columns, rows, dram_banks;                             /* what that leaves */
+    tt_link links[TT_ETHERNET_CHANNELS];                            /* by logical channel */
+} tt_chip;
+
+typedef struct tt_machine {
+    const char *name;
+    const tt_arch *arch;
+    uint32_t mesh_rows, mesh_columns;
+    uint32_t chip_count;
+    tt_chip *chips; /* by chip id */
+} tt_machine;
+
+/* A preset, in any letter case. Its parts live in `arena`. */
+tt_status tt_machine_find(const char *name, tt_arena *arena, tt_machine *machine);
+
+/* A chip with no links yet. Fails if the masks name parts that the architecture lacks, or leave none. */
+tt_status tt_chip_make(const tt_arch *arch, uint32_t harvested_workers, uint32_t harvested_dram,
+                       uint32_t harvested_ethernet, tt_chip *chip);
+
+/* Any number may be asked about. An Ethernet node counts only if its link is up. */
+bool tt_chip_has_node(const tt_chip *chip, uint32_t node);
+
+/* Where a node is on the torus, in the coordinates of NoC 0. */
+typedef struct tt_xy {
+    uint8_t x, y;
+} tt_xy;
+tt_xy tt_node_position(const tt_arch *arch, const tt_chip *chip, uint32_t node);
+
+tt_label tt_node_label(uint32_t node); /* "core (3, 4)", "Ethernet 8", "DRAM bank 2" (with " port 1" if not 0) */
+
+#endif

@@ -1,0 +1,154 @@
+/* tt-graph: describe a dataflow graph, compile it once, run it many times.
+ *
+ * No function prints, aborts or keeps a pointer to its arguments, unless it says so. On failure, results are left
+ * unset and a graph is left as it was. Distinct objects may be used from distinct threads, and an object that is
+ * only passed as const from several at once. Every *_free and *_close accepts NULL. */
+#ifndef TT_GRAPH_H
+#define TT_GRAPH_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "tt_dtype.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define TT_MAX_RANK 8
+
+/* ---- Errors ---- */
+
+/* NULL is success. Anything else belongs to the caller, who frees it. */
+typedef struct tt_failure *tt_status;
+#define TT_OK ((tt_status)NULL)
+
+typedef enum tt_code {
+    TT_SUCCESS,
+    TT_INVALID,     /* a bad graph, argument, data file or program */
+    TT_NO_ROOM,     /* the graph does not fit the machine */
+    TT_IO,          /* a file could not be read or written */
+    TT_UNAVAILABLE, /* the back end is not installed, or cannot run this machine */
+    TT_RUN_FAILED,  /* the run stuck, or the device reported a fault */
+    TT_NO_MEMORY,   /* on the host */
+    TT_INTERNAL     /* a defect in tt-graph */
+} tt_code;
+
+tt_code tt_status_code(tt_status status);
+const char *tt_status_message(tt_status status); /* Lives as long as the status. */
+void tt_status_free(tt_status status);
+
+/* ---- Graphs ---- */
+
+typedef struct tt_graph tt_graph;
+
+/* Something that has keys: an input, a node, an output or the graph's own settings. It belongs to its graph. */
+typedef struct tt_item tt_item;
+
+tt_status tt_graph_create(tt_graph **graph);
+void tt_graph_free(tt_graph *graph);
+
+/* Items may be added in any order: names are looked up when the graph is compiled. `item` may be NULL. */
+tt_item *tt_graph_settings(tt_graph *graph);
+tt_status tt_graph_add_input(tt_graph *graph, const char *name, tt_item **item);
+tt_status tt_graph_add_node(tt_graph *graph, const char *name, const char *op, const char *const *inputs,
+                            size_t input_count, tt_item **item);
+tt_status tt_graph_add_output(tt_graph *graph, const char *name);
+
+/* Keys and values are those of graph files. A nested key is dotted ("memory_config.shard_spec.grid"), a list of lists
+ * is given flat, and a truth value is the number 0 or 1. Setting a key again replaces its value. */
+tt_status tt_set_text(tt_item *item, const char *key, const char *value);
+tt_status tt_set_number(tt_item *item, const char *key, double value);
+tt_status tt_set_list(tt_item *item, const char *key, const int64_t *values, size_t count);
+
+/* JSON or XML, told apart by content. `origin` names the text in messages. */
+tt_status tt_graph_parse(const char *text, size_t size, const char *origin, tt_graph **graph);
+tt_status tt_graph_load(const char *path, tt_graph **graph);
+
+/* The extension picks the format: .json, .xml or .dot. The file is replaced whole or not at all. */
+tt_status tt_graph_save(const tt_graph *graph, const char *path);
+
+/* ---- Programs ---- */
+
+typedef struct tt_program tt_program;
+
+/* All zero gives the defaults, as does a NULL pointer to it. */
+typedef struct tt_compile_options {
+    const char *machine; /* overrides the graph's */
+    const char *backend; /* schedule for the links that this back end finds; default: the machine's own */
+    bool no_fuse;        /* store each node's result whole before the next node starts */
+} tt_compile_options;
+
+/* Schedules and verifies. The program does not refer to the graph. */
+tt_status tt_compile(const tt_graph *graph, const tt_compile_options *options, tt_program **program);
+tt_status tt_program_save(const tt_program *program, const char *path);
+tt_status tt_program_load(const char *path, tt_program **program); /* Verifies what it reads. */
+void tt_program_free(tt_program *program);
+
+typedef struct tt_tensor_info {
+    const char *name;
+    tt_dtype dtype;
+    uint32_t rank;
+    uint32_t shape[TT_MAX_RANK];
+    size_t count; /* of elements */
+} tt_tensor_info;
+
+/* In the order in which they were added to the graph. NULL past the end; the result belongs to the program. */
+size_t tt_program_input_count(const tt_program *program);
+size_t tt_program_output_count(const tt_program *program);
+const tt_tensor_info *tt_program_input(const tt_program *program, size_t index);
+const tt_tensor_info *tt_program_output(const tt_program *program, size_t index);
+
+typedef enum tt_detail {
+    TT_SUMMARY,    /* what was fused, added and ignored, and the memory in use */
+    TT_DISASSEMBLY /* also placement, the memory map, routes and each core's commands */
+} tt_detail;
+
+/* The caller frees `text` with free(). */
+tt_status tt_program_describe(const tt_program *program, tt_detail detail, char **text);
+
+/* ---- Running ---- */
+
+/* The caller's memory for one tensor: its logical shape, row-major and contiguous, aligned to its element.
+ * `dtype` is the tensor's own, or for any float tensor TT_FLOAT32 or TT_BFLOAT16; values are converted on the way. */
+typedef struct tt_array {
+    void *data;
+    size_t count; /* of elements */
+    tt_dtype dtype;
+} tt_array;
+
+typedef struct tt_runner tt_runner;
+
+/* All zero gives the defaults, as does a NULL pointer to it. */
+typedef struct tt_run_options {
+    const char *backend; /* "emulator" (default) or "ttsim" */
+    uint32_t threads;    /* default: one for each processor */
+    bool shuffle;        /* the emulator delays and reorders whatever the hardware may, */
+    uint64_t seed;       /* in a way that this decides */
+} tt_run_options;
+
+/* Wall time on the host. */
+typedef struct tt_seconds {
+    double upload, execute, download;
+} tt_seconds;
+
+/* Loads the program onto a back end. The program must outlive the runner. */
+tt_status tt_runner_open(const tt_program *program, const tt_run_options *options, tt_runner **runner);
+void tt_runner_close(tt_runner *runner);
+
+/* One array for each input and output, in the program's order. Inputs are only read. `seconds` may be NULL. */
+tt_status tt_runner_run(tt_runner *runner, const tt_array *inputs, const tt_array *outputs, tt_seconds *seconds);
+
+/* Is given an output's device bytes: once with x = y = -1 for all pages back to back, then, if the tensor is sharded,
+ * once for each logical core (x, y) that holds some of it. A failure ends the visit and is passed on. */
+typedef tt_status (*tt_page_visitor)(void *context, int x, int y, const void *bytes, size_t size);
+tt_status tt_runner_visit_pages(tt_runner *runner, size_t output, tt_page_visitor visit, void *context);
+
+/* What the program's graph means, by the plain reference evaluator, which shares no code with the scheduler. */
+tt_status tt_program_evaluate(const tt_program *program, const tt_array *inputs, const tt_array *outputs);
+
+#ifdef __cplusplus
+}
+#endif
+#endif
