@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 3.21)
 project(tt-graph VERSION 0.1.0 LANGUAGES C)
 
 option(TT_GRAPH_TESTS "Build the tests, examples and benchmark" ${PROJECT_IS_TOP_LEVEL})
@@ -28,6 +28,7 @@ pkg_check_modules(CJSON REQUIRED IMPORTED_TARGET libcjson)
 pkg_check_modules(IGRAPH REQUIRED IMPORTED_TARGET igraph)
 pkg_check_modules(LIBXML2 REQUIRED IMPORTED_TARGET libxml-2.0)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
+pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
 find_library(PTHREADPOOL pthreadpool REQUIRED)
 
 # All that loading and running a compiled program needs: no igraph, no libxml2.
@@ -35,7 +36,8 @@ file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS base/*.c hal/*.c kernels/*.c
 list(FILTER runtime_sources EXCLUDE REGEX "/kernels/firmware/")
 add_library(tt_runtime STATIC ${runtime_sources})
 target_include_directories(tt_runtime PUBLIC include ${PROJECT_SOURCE_DIR})
-target_link_libraries(tt_runtime PUBLIC PkgConfig::XXHASH ${PTHREADPOOL} Threads::Threads ${CMAKE_DL_LIBS} m)
+target_link_libraries(tt_runtime PUBLIC PkgConfig::XXHASH PkgConfig::YAML ${PTHREADPOOL} Threads::Threads
+                                        ${CMAKE_DL_LIBS} m)
 include(cmake/firmware.cmake OPTIONAL)
 
 file(GLOB_RECURSE compiler_sources CONFIGURE_DEPENDS graph/*.c scheduler/*.c frontends/*.c)
@@ -43,4 +45,18 @@ list(FILTER compiler_sources EXCLUDE REGEX "/frontends/cli/")
 if(compiler_sources)
 add_library(tt_graph STATIC ${compiler_sources})
 target_link_libraries(tt_graph PUBLIC tt_runtime PkgConfig::CJSON PkgConfig::IGRAPH PkgConfig::LIBXML2)
+endif()
+
+file(GLOB cli_sources CONFIGURE_DEPENDS frontends/cli/*.c)
+if(cli_sources AND compiler_sources)
+add_executable(tt-graph ${cli_sources})
+target_compile_definitions(tt-graph PRIVATE TT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(tt-graph PRIVATE tt_graph)
+endif()
+
+if(TT_GRAPH_TESTS AND compiler_sources)
+    enable_testing()
+    include(cmake/examples.cmake)
+    include(cmake/tests.cmake)
+    include(cmake/bench.cmake)
 endif()

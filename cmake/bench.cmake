@@ -1,0 +1,14 @@
+file(GLOB bench_sources CONFIGURE_DEPENDS tests/bench/*.c)
+if(bench_sources)
+add_executable(tt-graph-bench ${bench_sources})
+target_link_libraries(tt-graph-bench PRIVATE tt_graph)
+
+# oneDNN is only a yardstick. Its own CMake package would ask for OpenCL.
+find_library(DNNL dnnl)
+find_path(DNNL_INCLUDE dnnl.h)
+if(DNNL AND DNNL_INCLUDE)
+    target_compile_definitions(tt-graph-bench PRIVATE TT_HAVE_DNNL)
+    target_include_directories(tt-graph-bench SYSTEM PRIVATE ${DNNL_INCLUDE})
+    target_link_libraries(tt-graph-bench PRIVATE ${DNNL})
+endif()
+endif()
