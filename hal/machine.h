@@ -43,7 +43,8 @@ typedef struct tt_machine {
     tt_chip *chips; /* by chip id */
 } tt_machine;
 
-/* A preset, in any letter case. Its parts live in `arena`. */
+/* A preset, in any letter case, or the path of a tt-umd cluster descriptor, which has a dot or a slash in it. The
+ * machine's parts live in `arena`. */
 tt_status tt_machine_find(const char *name, tt_arena *arena, tt_machine *machine);
 
 /* A chip with no links yet. Fails if the masks name parts that the architecture lacks, or leave none. */
