@@ -2,7 +2,7 @@
 #ifndef TT_GRAPH_KEYS_H
 #define TT_GRAPH_KEYS_H
 
-#include "base/status.h"
+#include "base/text.h"
 
 typedef enum tt_key_kind {
     TT_KEY_INTEGER,
@@ -26,11 +26,40 @@ typedef struct tt_key {
     uint32_t group;                /* of a list */
     uint32_t shortest, longest;    /* of a list, counted in groups; longest 0 for no limit */
     const char *const *choices;    /* ends with NULL */
+    const int8_t *codes;           /* optional: ttnn's integer for each choice */
     const struct tt_key *members;
+    tt_status (*expand)(tt_item *item, const char *text); /* optional: sets the members that a text stands for */
 } tt_key;
 
-/* What every input, every node and the graph itself take. An op adds its own. */
-extern const tt_key tt_input_keys[], tt_node_keys[], tt_settings_keys[];
+/* The keys of one item or object: a table, and perhaps another that follows it. Either may be NULL. */
+typedef struct tt_keys {
+    const tt_key *first, *second;
+} tt_keys;
+
+/* Takes the first key off; NULL when none is left. */
+static inline const tt_key *tt_keys_next(tt_keys *keys) {
+    if (keys->first && keys->first->name)
+        return keys->first++;
+    return keys->second && keys->second->name ? keys->second++ : NULL;
+}
+
+static inline tt_keys tt_key_members(const tt_key *key) {
+    return (tt_keys){key->members, NULL};
+}
+
+static inline int64_t tt_key_least(const tt_key *key) {
+    return key->least || key->most ? key->least : INT32_MIN;
+}
+
+static inline int64_t tt_key_most(const tt_key *key) {
+    return key->least || key->most ? key->most : INT32_MAX;
+}
+
+/* Appends what the key accepts, such as "a list of 2 integers from 1 to 32". */
+void tt_key_describe(const tt_key *key, tt_text *text);
+
+/* What every input, node and output and the graph itself take. An op adds its own. */
+extern const tt_key tt_input_keys[], tt_node_keys[], tt_output_keys[], tt_settings_keys[];
 
 /* The choices of "layout", "memory_config.memory_layout", ".buffer_type" and ".shard_spec.orientation", and of
  * "fabric.flow_control". Those of "dtype" are tt_dtype. */
