@@ -52,6 +52,6 @@ typedef TT_VECTOR(uint32_t) tt_ids;
 
 /* `item` points to each item in turn. The vector must not grow meanwhile. */
 #define TT_EACH(item, vector) /* NOLINTNEXTLINE(bugprone-macro-parentheses) */                                         \
-    for (__typeof__((vector).items) item = (vector).items; item && item != (vector).items + (vector).count; item++)
+    for (__auto_type item = (vector).items; item && item != (vector).items + (vector).count; item++)
 
 #endif
