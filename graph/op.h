@@ -14,21 +14,21 @@ typedef struct tt_op {
     const char *help;
     uint32_t input_count; /* or TT_ANY_NUMBER, from one up */
     const tt_key *keys;   /* besides tt_node_keys */
+    bool numbered;        /* its results are NAME.0, NAME.1, ... */
+    bool sends, receives; /* only an op that receives takes the result of one that sends, and it takes no other */
 
-    /* Sets the result's type, which starts as the first input's, and whatever `map` needs. */
+    /* Optional. Sets the result's shape and layout, which start as the first input's, and its arguments. The keys
+     * "dtype", "tile", "transpose_tile" and "pad_value" are applied afterwards. */
     tt_status (*infer)(struct tt_tensor *result);
 
-    /* Optional, for an op whose results are NAME.0, NAME.1, ...: how many. */
-    tt_status (*count_results)(const struct tt_tensor *first, uint32_t *count);
-
-    /* The index map. `nests` stand for elements of the result; keeps those that come from `input`, and turns their
-     * coordinates into that input's. Input `input_count` stands for the constant `fill`. NULL is the identity. */
+    /* The index map. `nests` stand for elements of the result; it keeps those that come from `input`, and turns their
+     * TT_FROM coordinates into that input's. With `fills`, the input after the last is the constant `arguments.fill`.
+     * Without a map, the elements keep their row-major order. */
     void (*map)(const struct tt_tensor *result, uint32_t input, struct tt_nests *nests);
     bool fills;
-    bool flattens; /* the map is that of a flat view, so the op may go through a vector */
 
     /* The reference, which shares nothing with `map`: turns the index of one element of the result into that of its
-     * source, and returns which input that is in. NULL is the identity. */
+     * source, and returns which input that is in. An op has both or neither. */
     uint32_t (*source)(const struct tt_tensor *result, uint32_t *index);
 } tt_op;
 
