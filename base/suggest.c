@@ -32,9 +32,10 @@ static const char *nearest(const char *found, const char *const *known, size_t c
         if (other > LONGEST_WORD)
             continue;
         size_t edits = distance(found, size, known[i], other);
-        bool near = edits <= (shorter + 1) / 3 || (shorter >= 3 && !distance(found, shorter, known[i], shorter));
-        if (near && edits < least) {
-            least = edits;
+        bool starts_alike = shorter >= 3 && !distance(found, shorter, known[i], shorter);
+        size_t score = 2 * edits + !starts_alike;
+        if ((starts_alike || edits <= (shorter + 1) / 3) && score < least) {
+            least = score;
             best = known[i];
         }
     }

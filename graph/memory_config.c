@@ -1,5 +1,5 @@
 /* The printed form differs between versions of ttnn mostly in its punctuation, and in one the brackets do not balance.
- * So it is read as a row of words and numbers: a field's name, then its value. */
+ * So it is read as a row of words and numbers: a field's name, then its value. The profiler's CSV has ';' for ','. */
 #include "graph/memory_config.h"
 
 #include <string.h>
@@ -10,7 +10,7 @@
 #include "graph/field.h"
 #include "graph/spelling.h"
 
-#define PUNCTUATION TT_SPACES "()[]{},=\"'\\"
+#define PUNCTUATION TT_SPACES "()[]{},;=\"'\\"
 #define SHARD_SPEC "memory_config.shard_spec."
 
 static tt_status set_text(tt_item *item, const char *path, const char *text) {
@@ -115,13 +115,24 @@ static tt_status read_spec(reader *r, const char *type) {
     return TT_OK;
 }
 
-/* A field whose other values would mean a placement that tt-graph does not have. */
-static tt_status read_fixed(reader *r, const char *only) {
-    if (r->skipping)
-        advance(r);
-    else if (!take(r, only))
-        return refuse(tt_error(TT_INVALID, "found %s; only %s is supported",
+static tt_status read_strategy(reader *r, const char *only) {
+    if (!r->skipping && !is(r, only))
+        return refuse(tt_error(TT_INVALID, "shard_distribution_strategy: found %s; only %s is supported",
                                tt_quoted(r->word.text, strlen(r->word.text)).text, only));
+    advance(r);
+    return TT_OK;
+}
+
+/* Shards with padding of their own (ShardMode::LOGICAL) do not exist here. */
+static tt_status read_physical_shape(reader *r, const char *path) {
+    if (take_nothing(r))
+        return TT_OK;
+    const tt_value *shape = tt_item_get(r->item, path);
+    for (size_t i = 0; i < (shape ? shape->count : 1); i++)
+        if (!shape || !take(r, tt_number_label((double)shape->list[i]).text))
+            return refuse(tt_error(TT_INVALID,
+                                   "physical_shard_shape: found %s; only the shard's own shape is supported",
+                                   tt_quoted(r->word.text, strlen(r->word.text)).text));
     return TT_OK;
 }
 
@@ -144,9 +155,10 @@ static const struct {
     {"shape", read_list, SHARD_SPEC "shape"},
     {"shard_shape", read_list, SHARD_SPEC "shape"},
     {"orientation", read_word, SHARD_SPEC "orientation"},
-    {"mode", read_fixed, "PHYSICAL"},
-    {"physical_shard_shape", read_fixed, "nullopt"},
-    {"shard_distribution_strategy", read_fixed, "ROUND_ROBIN_1D"},
+    {"physical_shard_shape", read_physical_shape, SHARD_SPEC "shape"},
+    {"shard_distribution_strategy", read_strategy, "ROUND_ROBIN_1D"},
+    {"mode", read_unused, NULL},
+    {"range_lockstep_allocation", read_unused, NULL},
     {"per_core_allocation", read_unused, NULL},
     {"halo", read_unused, NULL},
     {"created_with_nd_shard_spec", read_unused, NULL},
