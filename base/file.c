@@ -41,11 +41,11 @@ static tt_status read_to_end(int descriptor, const char *path, size_t most_bytes
     }
 }
 
-static tt_status load(int descriptor, const char *path, size_t most_bytes, tt_file *file) {
+tt_status tt_file_read(int descriptor, const char *path, size_t most_bytes, tt_file *file) {
     struct stat facts;
     if (fstat(descriptor, &facts))
         return system_error(path, "read");
-    if (S_ISREG(facts.st_mode) && facts.st_size) {
+    if (S_ISREG(facts.st_mode) && facts.st_size && lseek(descriptor, 0, SEEK_CUR) == 0) {
         size_t size = (size_t)facts.st_size;
         if (size > most_bytes)
             return too_large(path, most_bytes);
@@ -68,7 +68,7 @@ tt_status tt_file_open(const char *path, size_t most_bytes, tt_file *file) {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
         return system_error(path, "read");
-    tt_status status = load(descriptor, path, most_bytes, file);
+    tt_status status = tt_file_read(descriptor, path, most_bytes, file);
     close(descriptor);
     return status;
 }

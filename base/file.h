@@ -12,6 +12,7 @@ typedef struct tt_file {
 
 /* Maps a regular file, and reads anything else (a pipe) to its end. */
 tt_status tt_file_open(const char *path, size_t most_bytes, tt_file *file);
+tt_status tt_file_read(int descriptor, const char *path, size_t most_bytes, tt_file *file); /* of one that is open */
 void tt_file_close(tt_file *file);
 
 typedef struct tt_bytes {

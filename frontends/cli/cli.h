@@ -1,0 +1,68 @@
+/* The tt-graph command. Each of its commands is a cli_command, with a line in the table in main.c. */
+#ifndef TT_FRONTENDS_CLI_CLI_H
+#define TT_FRONTENDS_CLI_CLI_H
+
+#include <cJSON.h>
+
+#include "base/arithmetic.h"
+#include "base/text.h"
+
+typedef enum cli_option {
+    CLI_OUTPUT,
+    CLI_MACHINE,
+    CLI_INPUT,
+    CLI_OUTPUT_DIR,
+    CLI_DUMP_PAGES,
+    CLI_VERIFY,
+    CLI_BACKEND,
+    CLI_NO_FUSE,
+    CLI_SHUFFLE,
+    CLI_THREADS,
+    CLI_REPEAT,
+    CLI_JSON,
+    CLI_HELP,
+    CLI_OPTIONS
+} cli_option;
+
+enum {
+    CLI_COMPILE_OPTIONS = 1 << CLI_MACHINE | 1 << CLI_BACKEND | 1 << CLI_NO_FUSE,
+    CLI_MOST_LISTED = 12 /* a longer list in a summary ends with how many more there are */
+};
+
+/* One use of a command: what it was given, what it has loaded, and what it will print. */
+typedef struct cli_call {
+    tt_arena arena;
+    char *const *arguments;
+    size_t argument_count;
+    const char *options[CLI_OPTIONS]; /* NULL if not given, and empty for one that takes no value */
+    uint64_t numbers[CLI_OPTIONS];    /* of those that take a number; 0 if not given */
+    TT_VECTOR(const char *) inputs;   /* each --input */
+
+    tt_graph *graph;
+    tt_program *program;
+
+    tt_text text; /* printed even if the command then fails */
+    cJSON *json;  /* printed in its place with --json, with the text as one member */
+} cli_call;
+
+typedef struct cli_command {
+    const char *name, *usage, *help, *example;
+    uint32_t fewest_arguments, most_arguments;
+    uint32_t options; /* a bit for each that it takes, besides --json and --help */
+    tt_status (*perform)(cli_call *call);
+} cli_command;
+
+extern const cli_command cli_run, cli_check, cli_compile, cli_disasm, cli_convert, cli_machines, cli_ops;
+
+/* `argv[0]` is the command's name. */
+tt_status cli_parse(const cli_command *command, int argc, char **argv, cli_call *call);
+void cli_print_command_help(const cli_command *command, tt_text *text);
+
+/* These read the first argument: a graph or a compiled program, or "-" for either on standard input. */
+tt_status cli_load_graph(cli_call *call);
+tt_status cli_load_program(cli_call *call);
+
+/* Adds the program's description to the text, and its machine, inputs and outputs to the JSON. */
+tt_status cli_describe(cli_call *call, tt_detail detail);
+
+#endif

@@ -1,0 +1,102 @@
+#include <string.h>
+
+#include "frontends/cli/run.h"
+#include "frontends/compare.h"
+#include "hal/program.h"
+
+static int precision(tt_dtype type) {
+    return type == TT_BFLOAT4_B ? 0 : type == TT_BFLOAT8_B ? 1 : type == TT_BFLOAT16 ? 2 : 3;
+}
+
+/* The coarsest type that the chip's packer narrows values to; float32 if it narrows none. The packer breaks ties away
+ * from zero, where the reference and the emulator break them to even. */
+static tt_dtype coarsest_packed(const tt_program *program) {
+    tt_dtype coarsest = TT_FLOAT32;
+    TT_EACH (lane, program->lanes)
+        TT_EACH_COMMAND (command, lane->commands) {
+            if (command->opcode != TT_MOVE)
+                continue;
+            const tt_move *move = (const tt_move *)command;
+            const tt_step *step = tt_first_step(move);
+            for (uint32_t i = 0; i < move->step_count; i++, step = tt_next_step(step))
+                if (step->kind == TT_TILES && step->tiles.block_ct &&
+                    precision(step->to_type) < precision(step->from_type) &&
+                    precision(step->to_type) < precision(coarsest))
+                    coarsest = step->to_type;
+        }
+    return coarsest;
+}
+
+static tt_label index_label(const tt_tensor_info *tensor, size_t element) {
+    tt_tensor_info index = *tensor;
+    for (uint32_t axis = tensor->rank; axis--; element /= tensor->shape[axis])
+        index.shape[axis] = (uint32_t)(element % tensor->shape[axis]);
+    return tt_info_shape_label(&index);
+}
+
+static void print_verdict(tt_text *text, const tt_tensor_info *tensor, const tt_comparison *result) {
+    if (result->wrong)
+        tt_text_print(text, "'%s': %zu of %zu values differ, first at %s: %.10g, expected %.10g", tensor->name,
+                      result->wrong, tensor->count, index_label(tensor, result->first).text, result->got, result->want);
+    else if (result->close)
+        tt_text_print(text, "'%s' matches the reference, with %zu of %zu values one rounding step off", tensor->name,
+                      result->close, tensor->count);
+    else
+        tt_text_print(text, "'%s' matches the reference bit for bit", tensor->name);
+    tt_text_print(text, " (maximum error %.6g, PCC %.6f)", result->largest_error, result->correlation);
+}
+
+static void add_json(cJSON *all, const tt_tensor_info *tensor, const tt_comparison *result) {
+    cJSON *item = cJSON_AddObjectToObject(all, tensor->name);
+    cJSON_AddNumberToObject(item, "wrong", (double)result->wrong);
+    cJSON_AddNumberToObject(item, "max_error", result->largest_error);
+    cJSON_AddNumberToObject(item, "pcc", result->correlation);
+    if (result->wrong)
+        cJSON_AddNumberToObject(item, "first", (double)result->first);
+}
+
+static tt_status compare_all(cli_call *call, const tt_array *got, const tt_array *want) {
+    const char *backend = call->options[CLI_BACKEND];
+    tt_dtype rounded = backend && strcasecmp(backend, "emulator") != 0 ? coarsest_packed(call->program) : TT_FLOAT32;
+    cJSON *json = cJSON_AddObjectToObject(call->json, "verify");
+    size_t count = tt_program_output_count(call->program), passed = 0, failed = 0;
+    tt_text failures = {0};
+    for (size_t i = 0; i < count; i++) {
+        const tt_tensor_info *tensor = tt_program_output(call->program, i);
+        tt_comparison result = tt_compare_arrays(&got[i], &want[i], rounded);
+        add_json(json, tensor, &result);
+        if (result.wrong && failed++ < CLI_MOST_LISTED) {
+            tt_text_print(&failures, "%s", failed > 1 ? "\n  output " : "verification failed:\n  output ");
+            print_verdict(&failures, tensor, &result);
+        } else if (!result.wrong && passed++ < CLI_MOST_LISTED) {
+            tt_text_print(&call->text, "verified  ");
+            print_verdict(&call->text, tensor, &result);
+            tt_text_print(&call->text, "\n");
+        }
+    }
+    if (passed > CLI_MOST_LISTED)
+        tt_text_print(&call->text, "verified  %zu more\n", passed - CLI_MOST_LISTED);
+    if (failed > CLI_MOST_LISTED)
+        tt_text_print(&failures, "\n  and %zu more", failed - CLI_MOST_LISTED);
+    return failed ? tt_text_error(&failures, TT_RUN_FAILED) : TT_OK;
+}
+
+tt_status cli_verify(cli_call *call, const tt_array *inputs, const tt_array *outputs) {
+    size_t count = tt_program_output_count(call->program);
+    tt_host_array *hosts = NULL;
+    tt_array *wanted = NULL;
+    TT_NEW(&call->arena, hosts, count);
+    TT_NEW(&call->arena, wanted, count);
+    tt_status status = TT_OK;
+    for (size_t i = 0; i < count && !status; i++) {
+        status = tt_host_array_create(outputs[i].count, outputs[i].dtype, &hosts[i]);
+        wanted[i] = hosts[i].array;
+    }
+    if (!status)
+        status = tt_program_evaluate(call->program, inputs, wanted);
+    if (!status)
+        status = compare_all(call, outputs, wanted);
+    for (size_t i = 0; i < count; i++)
+        tt_host_array_free(&hosts[i]);
+    return status;
+}

@@ -1,0 +1,20 @@
+/* How far a result is from the right one. */
+#ifndef TT_FRONTENDS_COMPARE_H
+#define TT_FRONTENDS_COMPARE_H
+
+#include "tt_graph.h"
+
+typedef struct tt_comparison {
+    size_t wrong, close; /* of the elements that differ: those that may not, and those that may */
+    size_t first;        /* the first wrong one, */
+    double got, want;    /* and its two values */
+    double largest_error;
+    double correlation; /* Pearson's, over the finite values */
+} tt_comparison;
+
+/* The arrays are of one type and size. Elements must have the same bits, or both be NaN. Unless `rounded` is float32,
+ * floats may also be one step of that type apart. A block float's step is taken from the array's largest value, as its
+ * blocks may since have been moved apart. */
+tt_comparison tt_compare_arrays(const tt_array *got, const tt_array *want, tt_dtype rounded);
+
+#endif

@@ -1,0 +1,124 @@
+#include "hal/describe.h"
+
+#include <stdlib.h>
+
+enum { MOST_LISTED = 8 }; /* lines of one list in the summary */
+
+typedef struct placement {
+    tt_bits chips, cores;
+    size_t moves;
+} placement;
+
+static tt_status print_placement(tt_text *text, const tt_program *program) {
+    placement *places = calloc(program->passes.count + 1, sizeof *places);
+    if (!places)
+        return tt_no_memory();
+    TT_EACH (lane, program->lanes)
+        TT_EACH_COMMAND (command, lane->commands) {
+            uint32_t pass = command->opcode == TT_MOVE ? ((const tt_move *)command)->pass : TT_NONE;
+            if (pass >= program->passes.count)
+                continue;
+            tt_bits_add(&places[pass].chips, lane->chip);
+            tt_bits_add(&places[pass].cores, lane->node);
+            places[pass].moves++;
+        }
+    tt_text_print(text, "\nPlacement\n");
+    for (size_t i = 0; i < program->passes.count; i++) {
+        if (!places[i].moves)
+            continue;
+        tt_text_print(text, "  '%s': %zu move%s on ", program->passes.items[i].name, places[i].moves,
+                      places[i].moves > 1 ? "s" : "");
+        tt_print_chips(text, &places[i].chips);
+        tt_text_print(text, "; ");
+        tt_print_nodes(text, &places[i].cores);
+        tt_text_print(text, "\n");
+    }
+    free(places);
+    return TT_OK;
+}
+
+static void print_memory_map(tt_text *text, const tt_program *program) {
+    tt_text_print(text, "\nMemory map\n  L1    0x%08x %10s  firmware\n", 0, tt_bytes_label(TT_FIRMWARE_END).text);
+    tt_text_print(text, "  L1    0x%08x %10s  commands, stages and counters\n", TT_FIRMWARE_END,
+                  tt_bytes_label(program->l1_base - TT_FIRMWARE_END).text);
+    TT_EACH (buffer, program->buffers) {
+        tt_text_print(text, "  %-5s 0x%08x %10s  '%s' on ", tt_is_dram(tt_bits_next(&buffer->nodes, 0)) ? "DRAM" : "L1",
+                      buffer->address, tt_bytes_label(buffer->bytes).text, buffer->name);
+        tt_print_chips(text, &buffer->chips);
+        tt_text_print(text, "; ");
+        tt_print_nodes(text, &buffer->nodes);
+        tt_text_print(text, "; %s\n", buffer->layout);
+    }
+}
+
+static void print_route(tt_text *text, const tt_router_setup *setup, uint32_t route, uint32_t channel) {
+    uint32_t word = setup->table[route][channel];
+    if (!word)
+        return;
+    tt_text_print(text, "    route %u, channel %u:%s", route, channel, word & TT_ROUTE_DELIVER ? " deliver" : "");
+    const char *separator = word & TT_ROUTE_DELIVER ? ", forward to" : " forward to";
+    for (uint32_t i = 0; i < setup->outlet_count; i++)
+        if (word >> i & 1) {
+            tt_text_print(text, "%s %s", separator, tt_node_label(setup->outlets[i].node).text);
+            separator = ",";
+        }
+    tt_text_print(text, "\n");
+}
+
+static void print_router(tt_text *text, const tt_program *program, const tt_router_program *router) {
+    const tt_router_setup *setup = router->setup;
+    const tt_link *link = &program->machine.chips[router->chip].links[router->channel];
+    tt_text_print(text, "  chip %u, Ethernet %u, linked to chip %u, Ethernet %u; slots of %u B\n", router->chip,
+                  router->channel, link->chip, link->channel, setup->slot_bytes);
+    for (uint32_t i = 0; i < setup->sender_count; i++) {
+        const tt_sender *sender = &setup->senders[i];
+        tt_text_print(text, "    sends on channel %u for %s: %u slots at %#x\n", sender->channel,
+                      tt_node_label(sender->producer).text, sender->slots, sender->address);
+    }
+    for (uint32_t channel = 0; channel < TT_CHANNELS; channel++)
+        if (setup->receivers[channel].slots)
+            tt_text_print(text, "    receives on channel %u: %u slots at %#x\n", channel,
+                          setup->receivers[channel].slots, setup->receivers[channel].address);
+    for (uint32_t route = 0; route < setup->route_count; route++)
+        for (uint32_t channel = 0; channel < TT_CHANNELS; channel++)
+            print_route(text, setup, route, channel);
+}
+
+static void print_lists(tt_text *text, const tt_program *program) {
+    tt_text_print(text, "\nCommands\n");
+    TT_EACH (port, program->inputs) {
+        tt_text_print(text, "  host, upload of '%s' to chip %u\n", port->info.name, port->chip);
+        tt_print_commands(text, program, &port->moves);
+    }
+    TT_EACH (lane, program->lanes) {
+        tt_text_print(text, "  chip %u, %s, lane %u", lane->chip, tt_node_label(lane->node).text, lane->lane);
+        if (lane->outlet.slots)
+            tt_text_print(text, ", sending through %s", tt_node_label(lane->outlet.node).text);
+        tt_text_print(text, "\n");
+        tt_print_commands(text, program, &lane->commands);
+    }
+    TT_EACH (port, program->outputs) {
+        tt_text_print(text, "  host, download of '%s' from chip %u\n", port->info.name, port->chip);
+        tt_print_commands(text, program, &port->moves);
+    }
+}
+
+static tt_status print_disassembly(tt_text *text, const tt_program *program) {
+    TT_TRY(print_placement(text, program));
+    print_memory_map(text, program);
+    tt_text_print(text, "\nRoutes\n%s", program->routers.count ? "" : "  none\n");
+    TT_EACH (router, program->routers)
+        print_router(text, program, router);
+    print_lists(text, program);
+    return TT_OK;
+}
+
+tt_status tt_program_describe(const tt_program *program, tt_detail detail, char **text) {
+    tt_text description = {0};
+    tt_print_summary(&description, program, detail == TT_SUMMARY ? MOST_LISTED : SIZE_MAX);
+    tt_status status = detail == TT_SUMMARY ? TT_OK : print_disassembly(&description, program);
+    if (!status)
+        return tt_text_take(&description, text);
+    tt_text_free(&description);
+    return status;
+}

@@ -1,0 +1,14 @@
+/* The parts of tt_program_describe. They take a verified program. */
+#ifndef TT_HAL_DESCRIBE_H
+#define TT_HAL_DESCRIBE_H
+
+#include "hal/program.h"
+
+/* Members of a set in runs: "chips 0-3, 6"; "cores (0, 0)-(7, 3), (0, 4)"; "DRAM banks 0-11". */
+void tt_print_chips(tt_text *text, const tt_bits *chips);
+void tt_print_nodes(tt_text *text, const tt_bits *nodes);
+
+void tt_print_summary(tt_text *text, const tt_program *program, size_t most_listed);
+void tt_print_commands(tt_text *text, const tt_program *program, const tt_words *list);
+
+#endif

@@ -1,0 +1,83 @@
+#include "hal/cabling.h"
+#include "hal/describe.h"
+
+static const char *plural(size_t count) {
+    return count == 1 ? "" : "s";
+}
+
+/* Starts line `index` of a list. False once the list has been cut short. */
+static bool start_line(tt_text *text, const char *title, size_t index, size_t count, size_t most_listed) {
+    if (index >= count)
+        return false;
+    tt_text_print(text, "%-10s", index ? "" : title);
+    if (index < most_listed || index + 1 == count)
+        return true;
+    tt_text_print(text, "and %zu more\n", count - index);
+    return false;
+}
+
+static void print_ports(tt_text *text, const tt_program *program, const char *title, const tt_port *ports, size_t count,
+                        size_t most_listed) {
+    for (size_t i = 0; start_line(text, title, i, count, most_listed); i++) {
+        const tt_tensor_info *info = &ports[i].info;
+        tt_text_print(text, "'%s' %s [", info->name, tt_dtype_name(info->dtype));
+        for (uint32_t axis = 0; axis < info->rank; axis++)
+            tt_text_print(text, "%s%u", axis ? ", " : "", info->shape[axis]);
+        tt_text_print(text, "] on chip %u: %s\n", ports[i].chip, program->buffers.items[ports[i].buffer].layout);
+    }
+}
+
+static void print_passes(tt_text *text, const tt_program *program, size_t most_listed) {
+    if (!program->passes.count)
+        tt_text_print(text, "passes    none\n");
+    for (size_t i = 0; start_line(text, "passes", i, program->passes.count, most_listed); i++) {
+        const tt_pass *pass = &program->passes.items[i];
+        tt_text_print(text, "'%s' = %s", pass->name, pass->work);
+        if (pass->nodes > 1)
+            tt_text_print(text, " (%u nodes fused)", pass->nodes);
+        tt_text_print(text, "%s\n", pass->nodes ? "" : " (added by the scheduler)");
+    }
+}
+
+static void print_memory(tt_text *text, const tt_program *program) {
+    uint64_t l1 = program->l1_base, dram = 0;
+    TT_EACH (buffer, program->buffers) {
+        uint64_t *top = tt_is_dram(tt_bits_next(&buffer->nodes, 0)) ? &dram : &l1;
+        *top = tt_max(*top, (uint64_t)buffer->address + buffer->bytes);
+    }
+    const tt_arch *arch = program->machine.arch;
+    tt_text_print(text, "memory    peak L1 %s of %s a core (%s for firmware and staging); peak DRAM %s of %s a bank\n",
+                  tt_bytes_label(l1).text, tt_bytes_label(arch->l1_bytes).text, tt_bytes_label(program->l1_base).text,
+                  tt_bytes_label(dram).text, tt_bytes_label(arch->dram_bank_bytes).text);
+}
+
+static void print_use(tt_text *text, const tt_program *program) {
+    tt_bits chips = {0};
+    size_t cores = 0, links = program->routers.count / 2;
+    TT_EACH (buffer, program->buffers)
+        tt_bits_join(&chips, &buffer->chips);
+    TT_EACH (router, program->routers)
+        tt_bits_add(&chips, router->chip);
+    TT_EACH (lane, program->lanes)
+        cores += lane == program->lanes.items || lane->chip != lane[-1].chip || lane->node != lane[-1].node;
+    tt_text_print(text, "uses      %zu core%s on ", cores, plural(cores));
+    tt_print_chips(text, &chips);
+    if (links)
+        tt_text_print(text, "; %zu of %u Ethernet links, with %s flow control and payloads of up to %u B", links,
+                      tt_machine_link_count(&program->machine),
+                      program->routers.items->setup->granular ? "granular" : "trimmed", program->max_payload);
+    tt_text_print(text, "\n");
+}
+
+void tt_print_summary(tt_text *text, const tt_program *program, size_t most_listed) {
+    const tt_machine *machine = &program->machine;
+    tt_text_print(text, "machine   %s: %u %s chip%s\n", machine->name, machine->chip_count, machine->arch->name,
+                  plural(machine->chip_count));
+    print_ports(text, program, "inputs", program->inputs.items, program->inputs.count, most_listed);
+    print_passes(text, program, most_listed);
+    print_ports(text, program, "outputs", program->outputs.items, program->outputs.count, most_listed);
+    print_use(text, program);
+    print_memory(text, program);
+    for (size_t i = 0; start_line(text, "notes", i, program->notes.count, most_listed); i++)
+        tt_text_print(text, "%s\n", program->notes.items[i]);
+}

@@ -1,0 +1,278 @@
+/* A program file is a header and then the program's fields, little-endian and without padding. The functions named
+ * code_* list those fields once, and write or read them as the coder says. */
+#include "hal/program_file.h"
+
+#include <string.h>
+#include <xxhash.h>
+
+#include "base/file.h"
+#include "hal/cabling.h"
+#include "hal/verify.h"
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "commands are stored as they lie in a core's memory");
+
+/* Goes up with any change to the fields below, or to the stored forms in kernels/. */
+enum { FORMAT_VERSION = 1 };
+
+static const char magic[8] = {'\x89', 'T', 'T', 'G', 'R', 'A', 'P', 'H'};
+
+typedef struct header {
+    char magic[sizeof magic];
+    uint32_t version;
+    uint32_t bytes;    /* of what follows, */
+    uint64_t checksum; /* and its XXH3 */
+} header;
+
+typedef struct coder {
+    tt_text *out; /* NULL when reading. When writing, no field is changed. */
+    const char *next;
+    size_t left;
+    tt_arena *arena;
+} coder;
+
+static tt_status damaged(const char *what) {
+    return tt_error(TT_INVALID, "the program is damaged: %s", what);
+}
+
+static tt_status check_left(const coder *io, size_t count, size_t size) {
+    return count > io->left / size ? damaged("a part of it runs past the end of the file") : TT_OK;
+}
+
+static tt_status code_bytes(coder *io, void *bytes, size_t size) {
+    if (io->out) {
+        tt_text_append(io->out, bytes, size);
+    } else if (size) {
+        TT_TRY(check_left(io, size, 1));
+        memcpy(bytes, io->next, size);
+        io->next += size;
+        io->left -= size;
+    }
+    return TT_OK;
+}
+
+/* For a field in which any bits are a value, and which has no padding. */
+#define CODE(field) TT_TRY(code_bytes(io, &(field), sizeof(field)))
+
+/* For an enumeration, a truth value or a size, as 32 bits. */
+#define CODE_BELOW(field, limit, what)                                                                                 \
+    do {                                                                                                               \
+        uint32_t number = (uint32_t)(field);                                                                           \
+        CODE(number);                                                                                                  \
+        if (number >= (limit))                                                                                         \
+            return damaged(what " is out of range");                                                                   \
+        if (!io->out)                                                                                                  \
+            (field) = number;                                                                                          \
+    } while (0)
+
+/* The length of a vector, and room for it. An item is stored in at least a quarter of its size in memory, which
+ * bounds what a file can make us allocate. */
+#define CODE_COUNT(vector)                                                                                             \
+    do {                                                                                                               \
+        CODE_BELOW((vector).count, TT_MOST_PROGRAM_BYTES, "a count");                                                  \
+        if (!io->out) {                                                                                                \
+            TT_TRY(check_left(io, (vector).count, sizeof(__typeof__(*(vector).items)) / 4));                           \
+            TT_NEW(io->arena, (vector).items, (vector).count);                                                         \
+            (vector).capacity = (vector).count;                                                                        \
+        }                                                                                                              \
+    } while (0)
+
+#define CODE_EACH(vector, code_item)                                                                                   \
+    do {                                                                                                               \
+        CODE_COUNT(vector);                                                                                            \
+        for (size_t i = 0; i < (vector).count; i++)                                                                    \
+            TT_TRY(code_item(io, &(vector).items[i]));                                                                 \
+    } while (0)
+
+static tt_status code_string(coder *io, const char **string) {
+    size_t length = io->out && *string ? strlen(*string) : 0;
+    CODE_BELOW(length, TT_MOST_PROGRAM_BYTES, "a string's length");
+    char *letters = (char *)*string;
+    if (!io->out) {
+        TT_TRY(check_left(io, length, 1));
+        TT_NEW(io->arena, letters, length + 1);
+        *string = letters;
+    }
+    return code_bytes(io, letters, length);
+}
+
+static tt_status code_words(coder *io, tt_words *words) {
+    CODE_COUNT(*words);
+    return code_bytes(io, words->items, words->count * sizeof *words->items);
+}
+
+static tt_status code_chip(coder *io, const tt_arch *arch, tt_chip *chip) {
+    CODE(chip->harvested_workers);
+    CODE(chip->harvested_dram);
+    CODE(chip->harvested_ethernet);
+    if (io->out)
+        return TT_OK;
+    return tt_chip_make(arch, chip->harvested_workers, chip->harvested_dram, chip->harvested_ethernet, chip);
+}
+
+/* A link is stored once, at the end with the lower chip id. */
+static tt_status code_link(coder *io, tt_machine *machine, uint32_t chip, uint32_t channel) {
+    tt_link link = machine->chips[chip].links[channel];
+    uint8_t starts_here = link.up && link.chip > chip;
+    CODE(starts_here);
+    if (!starts_here)
+        return TT_OK;
+    CODE(link.chip);
+    CODE(link.channel);
+    return io->out ? TT_OK : tt_machine_connect(machine, chip, channel, link.chip, link.channel);
+}
+
+static tt_status code_machine(coder *io, tt_machine *machine) {
+    tt_arch_id arch = io->out ? machine->arch->id : TT_WORMHOLE;
+    TT_TRY(code_string(io, &machine->name));
+    CODE_BELOW(arch, TT_ARCHS, "the architecture");
+    CODE(machine->mesh_rows);
+    CODE(machine->mesh_columns);
+    CODE_BELOW(machine->chip_count, TT_MOST_CHIPS + 1, "the number of chips");
+    uint64_t meshed = (uint64_t)machine->mesh_rows * machine->mesh_columns;
+    if (!meshed || meshed > machine->chip_count)
+        return damaged("the mesh does not fit the machine");
+    if (!io->out) {
+        machine->arch = tt_arch_of(arch);
+        TT_NEW(io->arena, machine->chips, machine->chip_count);
+    }
+    for (uint32_t chip = 0; chip < machine->chip_count; chip++)
+        TT_TRY(code_chip(io, machine->arch, &machine->chips[chip]));
+    for (uint32_t chip = 0; chip < machine->chip_count; chip++)
+        for (uint32_t channel = 0; channel < TT_ETHERNET_CHANNELS; channel++)
+            TT_TRY(code_link(io, machine, chip, channel));
+    return TT_OK;
+}
+
+static tt_status code_pass(coder *io, tt_pass *pass) {
+    TT_TRY(code_string(io, &pass->name));
+    TT_TRY(code_string(io, &pass->work));
+    CODE(pass->nodes);
+    return TT_OK;
+}
+
+static tt_status code_buffer(coder *io, tt_buffer *buffer) {
+    TT_TRY(code_string(io, &buffer->name));
+    TT_TRY(code_string(io, &buffer->layout));
+    CODE(buffer->chips);
+    CODE(buffer->nodes);
+    CODE(buffer->address);
+    CODE(buffer->bytes);
+    return TT_OK;
+}
+
+static tt_status code_port(coder *io, tt_port *port) {
+    _Static_assert(sizeof port->info.count == sizeof(uint64_t), "a count of elements is stored in 64 bits");
+    TT_TRY(code_string(io, &port->info.name));
+    CODE_BELOW(port->info.dtype, TT_DTYPES, "a dtype");
+    CODE_BELOW(port->info.rank, TT_MAX_RANK + 1, "a rank");
+    TT_TRY(code_bytes(io, port->info.shape, port->info.rank * sizeof *port->info.shape));
+    CODE(port->info.count);
+    CODE(port->chip);
+    CODE(port->buffer);
+    TT_TRY(code_words(io, &port->moves));
+    TT_TRY(code_words(io, &port->page_moves));
+    CODE(port->page_count);
+    CODE(port->page_bytes);
+    CODE_BELOW(port->sharded, 2, "a truth value");
+    return TT_OK;
+}
+
+static tt_status code_lane(coder *io, tt_lane_program *lane) {
+    CODE(lane->chip);
+    CODE(lane->node);
+    CODE(lane->lane);
+    CODE(lane->outlet);
+    return code_words(io, &lane->commands);
+}
+
+static tt_status code_router(coder *io, tt_router_program *router) {
+    CODE(router->chip);
+    CODE(router->channel);
+    tt_router_setup fixed = io->out ? *router->setup : (tt_router_setup){0};
+    CODE(fixed);
+    if (!io->out) {
+        TT_TRY(check_left(io, fixed.route_count, sizeof *fixed.table));
+        router->setup = tt_arena_alloc(io->arena, 1, tt_router_setup_bytes(&fixed));
+        if (!router->setup)
+            return tt_no_memory();
+        *router->setup = fixed;
+    }
+    return code_bytes(io, router->setup->table, fixed.route_count * sizeof *fixed.table);
+}
+
+static tt_status code_program(coder *io, tt_program *program) {
+    TT_TRY(code_machine(io, &program->machine));
+    TT_TRY(code_string(io, &program->source));
+    CODE(program->l1_base);
+    CODE(program->max_payload);
+    CODE_EACH(program->notes, code_string);
+    CODE_EACH(program->passes, code_pass);
+    CODE_EACH(program->buffers, code_buffer);
+    CODE_EACH(program->inputs, code_port);
+    CODE_EACH(program->outputs, code_port);
+    CODE_EACH(program->lanes, code_lane);
+    CODE_EACH(program->routers, code_router);
+    return TT_OK;
+}
+
+static tt_status write_file(const tt_text *body, const char *path) {
+    if (body->failed)
+        return tt_no_memory();
+    if (body->size > TT_MOST_PROGRAM_BYTES - sizeof(header))
+        return tt_error(TT_INVALID, "%s: the program takes %s, and a file holds at most %s", path,
+                        tt_bytes_label(body->size).text, tt_bytes_label(TT_MOST_PROGRAM_BYTES).text);
+    header head = {
+        .version = FORMAT_VERSION, .bytes = (uint32_t)body->size, .checksum = XXH3_64bits(body->data, body->size)};
+    memcpy(head.magic, magic, sizeof magic);
+    const tt_bytes parts[] = {{&head, sizeof head}, {body->data, body->size}};
+    return tt_file_replace(path, parts, TT_COUNT(parts));
+}
+
+tt_status tt_program_save(const tt_program *program, const char *path) {
+    tt_text body = {0};
+    tt_status status = code_program(&(coder){.out = &body}, (tt_program *)program);
+    if (!status)
+        status = write_file(&body, path);
+    tt_text_free(&body);
+    return status;
+}
+
+bool tt_is_program_file(const void *bytes, size_t size) {
+    return size >= sizeof magic && !memcmp(bytes, magic, sizeof magic);
+}
+
+static tt_status read_program(const void *bytes, size_t size, tt_program *program) {
+    if (!tt_is_program_file(bytes, size))
+        return tt_error(TT_INVALID, "not a program file: expected what 'tt-graph compile' writes");
+    coder *io = &(coder){.next = bytes, .left = size, .arena = &program->arena};
+    header head;
+    CODE(head);
+    if (head.version != FORMAT_VERSION)
+        return tt_error(TT_INVALID, "found version %u of the program format, expected %d; compile the graph again",
+                        head.version, FORMAT_VERSION);
+    if (head.bytes != io->left)
+        return damaged(tt_label_of("found %zu bytes, expected %zu", size, sizeof head + head.bytes).text);
+    if (head.checksum != XXH3_64bits(io->next, io->left))
+        return damaged("its checksum does not match");
+    TT_TRY(code_program(io, program));
+    return io->left ? damaged("there are bytes after its end") : tt_verify(program);
+}
+
+tt_status tt_program_parse(const void *bytes, size_t size, const char *origin, tt_program **program) {
+    tt_program *read = NULL;
+    TT_TRY(tt_program_create(&read));
+    tt_status status = read_program(bytes, size, read);
+    if (status)
+        tt_program_free(read);
+    else
+        *program = read;
+    return tt_status_wrap(status, "%s", origin);
+}
+
+tt_status tt_program_load(const char *path, tt_program **program) {
+    tt_file file;
+    TT_TRY(tt_file_open(path, TT_MOST_PROGRAM_BYTES, &file));
+    tt_status status = tt_program_parse(file.data, file.size, path, program);
+    tt_file_close(&file);
+    return status;
+}
