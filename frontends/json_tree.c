@@ -195,6 +195,8 @@ static tt_status parse(scanner *s) {
 }
 
 tt_status tt_json_tree_parse(const char *text, size_t size, tt_json_tree *tree) {
+    if (size > INT32_MAX)
+        return tt_error(TT_INVALID, "the text has %zu bytes; expected less than 2 GiB", size);
     size_t mark = size >= 3 && !memcmp(text, "\xef\xbb\xbf", 3) ? 3 : 0;
     *tree = (tt_json_tree){.text = mark ? text + mark : text, .size = size - mark};
     scanner s = {.tree = tree};

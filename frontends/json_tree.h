@@ -15,8 +15,8 @@ typedef struct tt_json_tree {
     size_t offset, line, column; /* the last place asked for; all count from 0 */
 } tt_json_tree;
 
-/* Takes Python's NaN, Infinity and -Infinity too. A failure starts with the line and column. The text must outlive the
- * tree and be smaller than 2 GiB. The caller frees `root` with cJSON_Delete. */
+/* Takes Python's NaN, Infinity and -Infinity too. A failure gives the line and column. The text must outlive the
+ * tree. The caller frees `root` with cJSON_Delete. */
 tt_status tt_json_tree_parse(const char *text, size_t size, tt_json_tree *tree);
 
 /* "line L, column C" of a value, or of its key if it has one. Quick when values are asked for in order. */

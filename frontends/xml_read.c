@@ -11,7 +11,7 @@
 #include "frontends/xml.h"
 #include "graph/field.h"
 
-enum { DEEPEST = 32, MOST_QUOTES = 20000 };
+enum { DEEPEST = 32, MOST_QUOTES = 20000, MOST_NAMES = 20000 };
 
 typedef struct attribute {
     const char *name;
@@ -28,6 +28,8 @@ typedef struct element {
 typedef struct reader {
     tt_graph *graph;
     xmlParserCtxt *parser;
+    const char *rest; /* of the text */
+    size_t left;
     tt_status status; /* the first failure */
     tt_arena scratch;
     element *open[DEEPEST];
@@ -265,14 +267,25 @@ static tt_status check_tags(const char *text, size_t size, const tt_graph *graph
     return TT_OK;
 }
 
-static void parse(reader *r, const char *text, size_t size) {
-    r->parser = xmlCreateMemoryParserCtxt(text, (int)size);
+/* Ends the text at the first failure, as libxml2 would go on past it. Its table of names slows down as it fills. */
+static int feed(void *context, char *buffer, int room) {
+    reader *r = context;
+    if (!r->status && xmlDictSize(r->parser->dict) > MOST_NAMES)
+        r->status = here(
+            r, tt_error(TT_INVALID, "found more than %d different XML names; expected a graph's keys", MOST_NAMES));
+    size_t size = r->status ? 0 : tt_min(r->left, (size_t)room);
+    memcpy(buffer, r->rest, size);
+    r->rest += size;
+    r->left -= size;
+    return (int)size;
+}
+
+static void parse(reader *r) {
+    r->parser = xmlNewParserCtxt();
     if (!r->parser) {
         r->status = r->status ? r->status : tt_no_memory();
         return;
     }
-    /* NOENT only decodes &amp; here: no handler declares or loads an entity, and a DOCTYPE stops the parser. */
-    xmlCtxtUseOptions(r->parser, XML_PARSE_NONET | XML_PARSE_NOENT | XML_PARSE_HUGE);
     *r->parser->sax = (xmlSAXHandler){.initialized = XML_SAX2_MAGIC,
                                       .startElementNs = on_start,
                                       .endElementNs = on_end,
@@ -281,7 +294,9 @@ static void parse(reader *r, const char *text, size_t size) {
                                       .internalSubset = on_doctype,
                                       .serror = on_error};
     r->parser->userData = r;
-    if (xmlParseDocument(r->parser) && !r->status)
+    /* NOENT only decodes &amp; here: no handler declares or loads an entity, and a DOCTYPE stops the parser. */
+    xmlFreeDoc(xmlCtxtReadIO(r->parser, feed, NULL, r, NULL, NULL, XML_PARSE_NONET | XML_PARSE_NOENT | XML_PARSE_HUGE));
+    if (!r->parser->wellFormed && !r->status)
         r->status = here(r, tt_error(TT_INVALID, "not well-formed XML"));
     xmlFreeParserCtxt(r->parser);
 }
@@ -290,12 +305,12 @@ tt_status tt_xml_read(const char *text, size_t size, tt_graph *graph) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, xmlInitParser);
     TT_TRY(check_tags(text, size, graph));
-    reader r = {.graph = graph};
+    reader r = {.graph = graph, .rest = text, .left = size};
     /* Errors of encoding and memory go to the thread's handler, which by default prints them. */
     xmlStructuredErrorFunc handler = xmlStructuredError;
     void *handler_context = xmlStructuredErrorContext;
     xmlSetStructuredErrorFunc(&r, on_error);
-    parse(&r, text, size);
+    parse(&r);
     xmlSetStructuredErrorFunc(handler_context, handler);
     xmlResetLastError();
     tt_arena_release(&r.scratch);

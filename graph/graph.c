@@ -38,17 +38,21 @@ static tt_status unknown_op(tt_arena *scratch, const char *name) {
     return tt_unknown_word("op", tt_unqualified(name), names.items, names.count);
 }
 
-static tt_status find_op(tt_item *node, const char *name) {
-    if (!name)
-        return tt_error(TT_INVALID, "the key 'op' is missing; expected an op's name, such as concat");
-    for (const tt_op *const *op = tt_ops; *op; op++) {
+static bool find_op(tt_item *node, const char *name) {
+    for (const tt_op *const *op = tt_ops; name && *op; op++) {
         uint32_t index = tt_find_word(name, (*op)->names);
         if (index != TT_NONE) {
             node->op = *op;
             node->op_name = (*op)->names[index];
-            return TT_OK;
+            return true;
         }
     }
+    return false;
+}
+
+static tt_status refuse_op(const char *name) {
+    if (!name)
+        return tt_error(TT_INVALID, "the key 'op' is missing; expected an op's name, such as concat");
     tt_arena scratch = {0};
     tt_status status = unknown_op(&scratch, name);
     tt_arena_release(&scratch);
@@ -78,7 +82,8 @@ static tt_status enlist(tt_item *item, const tt_heading *heading) {
     tt_graph *graph = item->graph;
     TT_TRY(keep_name(graph, heading->name, &item->name));
     if (item->kind == TT_NODE_ITEM) {
-        TT_TRY(find_op(item, heading->op));
+        if (!find_op(item, heading->op))
+            return refuse_op(heading->op);
         TT_TRY(keep_inputs(item, heading->inputs, heading->input_count));
     }
     tt_items *list = &graph->nodes;

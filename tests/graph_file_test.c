@@ -153,6 +153,27 @@ Test(graph_file, xml_has_limits_and_exact_lines) {
     }
 }
 
+Test(graph_file, xml_with_endless_names_is_refused) {
+    tt_text text = {0};
+    for (int i = 0; i < 30000; i++)
+        tt_text_print(&text, "<?p%d?>", i);
+    expect_refused(text.data, text.size, "different XML names");
+    tt_text_free(&text);
+}
+
+Test(graph_file, an_xml_item_is_placed_where_its_tag_starts) {
+    tt_text text = {0};
+    for (int i = 0; i < 2000; i++)
+        tt_text_print(&text, "%s<output\n description='%*s'\n name='a'\n/>\n", i ? "" : "<graph>", i * 7 % 5000, "");
+    tt_text_print(&text, "</graph>");
+    tt_graph *graph = NULL;
+    cr_assert_null(tt_graph_parse(text.data, text.size, NULL, &graph));
+    for (int i = 0; i < 2000; i++)
+        cr_assert(!strcmp(graph->outputs.items[i]->place, tt_label_of("line %d", 4 * i + 1).text), "output %d", i);
+    tt_graph_free(graph);
+    tt_text_free(&text);
+}
+
 Test(graph_file, a_node_may_have_very_many_inputs) {
     tt_text text = {0};
     tt_text_print(&text, "<graph><node name='n' op='concat' inputs='");
