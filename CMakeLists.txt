@@ -33,7 +33,7 @@ find_library(PTHREADPOOL pthreadpool REQUIRED)
 
 # All that loading and running a compiled program needs: no igraph, no libxml2.
 file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS base/*.c hal/*.c kernels/*.c)
-list(FILTER runtime_sources EXCLUDE REGEX "/kernels/firmware/")
+list(FILTER runtime_sources EXCLUDE REGEX "/kernels/firmware/|/hal/ttsim/host/")
 add_library(tt_runtime STATIC ${runtime_sources})
 target_include_directories(tt_runtime PUBLIC include ${PROJECT_SOURCE_DIR})
 target_link_libraries(tt_runtime PUBLIC PkgConfig::XXHASH PkgConfig::YAML ${PTHREADPOOL} Threads::Threads

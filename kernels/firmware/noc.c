@@ -1,0 +1,60 @@
+#include "kernels/device.h"
+
+enum {
+    OWN_XY = TT_BY_CHIP(0x138, 0x148),
+    XY_SHIFT = TT_BY_CHIP(4, 0),
+    XY_BITS = 12,
+    ADDRESS_HIGH = 4, /* Blackhole's bits 63:32 of either address */
+    TAG = 0x18,
+
+    ATOMIC = 1 << 0,
+    WRITE = 1 << 1,
+    IMMEDIATE = 1 << 3,
+    REPLY = 1 << 4,
+    UNICAST = REPLY | 1 << 7 | 1 << 13,                     /* on virtual channel 1 */
+    MULTICAST = REPLY | 1 << 5 | 1 << 7 | 1 << 8 | 4 << 13, /* on a reserved path of channel 4 */
+    ADD_WORD = 0x107c,
+    ONE_WORD = 0xf
+};
+
+static void start_buffer(uint32_t buffer, uint32_t control, uint32_t length, uint32_t own_xy) {
+    tt_noc_await(buffer);
+    if (TT_ON_BLACKHOLE) {
+        TT_REGISTER(buffer + TT_NOC_TARGET + ADDRESS_HIGH) = 0;
+        TT_REGISTER(buffer + TT_NOC_RETURN + ADDRESS_HIGH) = 0;
+    }
+    TT_REGISTER(buffer + TT_NOC_TARGET + TT_NOC_XY) = own_xy;
+    TT_REGISTER(buffer + TT_NOC_RETURN + TT_NOC_XY) = own_xy;
+    TT_REGISTER(buffer + TAG) = 0;
+    TT_REGISTER(buffer + TT_NOC_CONTROL) = control;
+    TT_REGISTER(buffer + TT_NOC_LENGTH) = length;
+}
+
+void tt_dev_start(tt_dev *dev) {
+    const uint32_t own_xy = TT_REGISTER(dev->niu + OWN_XY) % (1 << XY_BITS) << XY_SHIFT;
+    start_buffer(dev->niu + TT_NOC_WRITES, UNICAST | WRITE, 0, own_xy);
+    start_buffer(dev->niu + TT_NOC_READS, UNICAST, 0, own_xy);
+    start_buffer(dev->niu + TT_NOC_BUMPS, UNICAST | WRITE | IMMEDIATE, ONE_WORD, own_xy);
+    start_buffer(dev->niu + TT_NOC_ADDS, UNICAST | ATOMIC, ADD_WORD, own_xy);
+    TT_REGISTER(dev->niu + TT_NOC_ADDS + TT_NOC_RETURN) = (uint32_t)dev->scratch; /* for the counter's old value */
+    dev->replies = tt_noc_replies(dev);
+}
+
+void tt_dev_read(tt_dev *dev, uint32_t node, uint32_t from, uint32_t to, uint32_t bytes) {
+    tt_noc_run(dev, tt_noc_reader(dev), &dev->nodes[node], from, to, bytes, 1);
+}
+
+static void set_control(uint32_t buffer, uint32_t control) {
+    tt_noc_await(buffer);
+    TT_REGISTER(buffer + TT_NOC_CONTROL) = control;
+}
+
+/* Only routers multicast, and they use NoC 0, where the lowest corner is the first. */
+void tt_dev_multicast(tt_dev *dev, uint32_t first, uint32_t last, uint32_t to, uint32_t from, uint32_t bytes) {
+    const tt_noc_name corners = {dev->nodes[first].xy << XY_BITS | dev->nodes[last].xy, 0};
+    const uint32_t workers = ((last - first) % TT_GRID_PITCH + 1) * ((last - first) / TT_GRID_PITCH + 1);
+    const tt_mover mover = tt_noc_writer(dev);
+    set_control(mover.buffer, MULTICAST | WRITE);
+    tt_noc_run(dev, mover, &corners, to, from, bytes, workers);
+    set_control(mover.buffer, UNICAST | WRITE);
+}

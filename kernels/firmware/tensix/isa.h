@@ -1,0 +1,152 @@
+/* The Tensix instructions and configuration words in use, after Tenstorrent's ISA documentation. */
+#ifndef TT_KERNELS_FIRMWARE_TENSIX_ISA_H
+#define TT_KERNELS_FIRMWARE_TENSIX_ISA_H
+
+#include "kernels/firmware/chip.h"
+
+/* Two ways to give the core's thread an instruction. A constant one can stand in the RISC-V code, rotated by two bits.
+ * On ttsim only that form waits for room in the queue, so every loop has one, at most 400 instructions apart. */
+#define PUSH(instruction) (TT_REGISTER(0xffe40000U) = (instruction))
+#define ISSUE(instruction)                                                                                             \
+    __asm__ volatile(".word %0" ::"i"((uint32_t)(instruction) << 2 | (uint32_t)(instruction) >> 30) : "memory")
+
+#define OPCODE(code, fields) ((uint32_t)(code) << 24 | (fields))
+
+/* ---- Control ---- */
+
+#define MOP(times) OPCODE(0x01, ((times)-1) << 16)
+#define NOP OPCODE(0x02, 0)
+#define RECORD(length) OPCODE(0x04, (length) << 4 | 1)
+#define REPLAY(length) OPCODE(0x04, (length) << 4)
+#define STALLWAIT(blocked, until_idle) OPCODE(0xa2, (blocked) << 15 | (until_idle))
+#define SEMINIT(semaphore, most) OPCODE(0xa3, (most) << 20 | 4 << (semaphore))
+#define SEMPOST(semaphore) OPCODE(0xa4, 4 << (semaphore))
+#define SEMGET(semaphore) OPCODE(0xa5, 4 << (semaphore))
+#define SEMWAIT(semaphore, condition) OPCODE(0xa6, BLOCK_ALL << 15 | 4 << (semaphore) | (condition))
+
+enum { BLOCK_CONFIG = 0x80, BLOCK_ALL = 0x1ff };
+enum { WHILE_ZERO = 1, WHILE_FULL = 2 };
+enum {
+    SCALAR_IDLE = 1,
+    UNPACKERS_IDLE = 6,
+    PACKERS_IDLE = TT_BY_CHIP(0x78, 0x8),
+    FPU_IDLE = TT_BY_CHIP(0x80, 0x10),
+    SFPU_IDLE = TT_BY_CHIP(0x4000, 0x800)
+};
+
+/* ---- Registers and counters ---- */
+
+#define SETDMAREG(gpr, half, value) OPCODE(0x45, (value) << 8 | (2 * (gpr) + (half)))
+#define REG2FLOP(word, gpr) OPCODE(0x48, 1 << 22 | ((word)-UNPACK_DESCRIPTOR) << 6 | (gpr)) /* Wormhole */
+#define ADDDMAREG(sum, a, b) OPCODE(0x58, (sum) << 12 | (b) << 6 | (a))
+#define WRCFG(word, gpr) OPCODE(0xb0, (gpr) << 16 | (word))
+#define SETC16(word, value) OPCODE(0xb2, (word) << 16 | (value))
+
+#define SETADC(unit, counter, value) OPCODE(0x50, (unit) << 21 | (counter) << 18 | (value))
+#define CLEAR_ADC_XY(unit) OPCODE(0x51, (unit) << 21 | 15)
+#define CLEAR_ADC_ZW(unit) OPCODE(0x54, (unit) << 21 | 15)
+#define SETADCXX(unit, values) OPCODE(0x5e, (unit) << 21 | ((values)-1) << 10)
+
+enum { UNPACKER_A = 1, PACKERS = 4 };
+enum { IN_Y = 1, IN_Z = 2, IN_W = 3, OUT_Y = 5 };
+
+/* ---- Unpackers, FPU and packers ---- */
+
+#define UNPACR(last_of_tile) OPCODE(0x42, 1 << 7 | (last_of_tile) << 6 | 1)
+#define UNPACR_NOP_A(what) OPCODE(0x43, what)
+#define UNPACR_NOP_B(what) OPCODE(0x43, 1 << 23 | (what))
+enum { SOURCE_CLEAR = 1, SOURCE_HAND_OVER = TT_BY_CHIP(7, 1 << 8) };
+
+#define MOVA2D(row) OPCODE(0x12, (row) << 17 | 2 << 12 | (row)) /* eight rows */
+#define ELWADD(mode) OPCODE(0x28, (mode) << TT_BY_CHIP(15, 14))
+#define SETRWC(release) OPCODE(0x37, (release) << 22 | 15) /* zeroes the counters */
+enum { RELEASE_A = 1, RELEASE_B = 2 };
+
+/* `units` is a mask of Wormhole's packers, or of the read ports of Blackhole's one, where 0 means all four. */
+#define PACR(mode, units, flags) OPCODE(0x41, (mode) << 15 | (units) << 8 | (flags))
+enum { PACK_LAST = 1, PACK_FLUSH = 2, PACK_STRIDED = 1 << 17 };
+
+/* Fields of a packer's address mode. Bits 3:0 are added to Y. */
+enum { Y_CLEAR = 1 << 5, OUT_Y_STEP = 1 << 6, Z_STEP = 1 << 12, Z_CLEAR = 1 << 13 };
+
+/* ---- SFPU: 32 lanes, which are the even or the odd columns of four rows of Dst ---- */
+
+#define SFPLOAD(to, view, row) OPCODE(0x70, (to) << 20 | (view) << 16 | (row))
+#define SFPSTORE(from, view, row, mode) OPCODE(0x72, (from) << 20 | (view) << 16 | (mode) << TT_BY_CHIP(14, 13) | (row))
+enum { VIEW_BFLOAT16 = 2, VIEW_32_BITS = 4, VIEW_HIGH_HALF = 15 };
+
+#define SFPLOADI_HIGH(to, value) OPCODE(0x71, (to) << 20 | (value))
+#define SFPLOADI_LOW(to, value) OPCODE(0x71, (to) << 20 | 2 << 16 | (value))
+
+#define SFP(code, to, from, number, mode) OPCODE(code, ((number)&0xfff) << 12 | (from) << 8 | (to) << 4 | (mode))
+#define SFP_EXPONENT(to, from) SFP(0x77, to, from, 0, 1)
+#define SFP_SIGNIFICAND(to, from) SFP(0x78, to, from, 0, 0)
+#define SFP_ADD(to, from) SFP(0x79, to, from, 0, 4)
+#define SFP_ADD_NUMBER(to, from, number) SFP(0x79, to, from, number, 5)
+#define SFP_TAKE_FROM(to, from) SFP(0x79, to, from, 0, 6) /* to = from - to */
+#define SFP_SHIFT(to, left_by) SFP(0x7a, to, left_by, 0, 0)
+#define SFP_SHIFT_NUMBER(to, left) SFP(0x7a, to, 0, left, 1)
+#define SFP_MOVE(to, from) SFP(0x7c, to, from, 0, 0)
+#define SFP_OR(to, from) SFP(0x7f, to, from, 0, 0)
+#define SFP_MAGNITUDE(to, from) SFP(0x89, to, from, 0, 1)
+#define SFP_NOP OPCODE(0x8f, 0)
+#define SFP_SORT(least, most) SFP(0x92, least, most, 0, 1)
+#define SFP_ROTATE(to, from) SFP(0x94, to, from, 0, 3) /* by one lane, in each row */
+
+/* These leave only some lanes working, until SFP_END_IF. The first two overwrite `spoilt`. */
+#define SFP_IF_GREATER(spoilt, than) SFP(0x79, spoilt, than, 0, 2)
+#define SFP_IF_AT_LEAST(from, number, spoilt) SFP(0x79, spoilt, from, -(number), 9)
+#define SFP_IF_ZERO(from) SFP(0x7b, 0, from, 0, 6)
+#define SFP_END_IF SFP(0x8a, 0, 0, 3, 10)
+enum { SFP_ZERO = 9 }; /* a register that is always 0 */
+
+/* ---- Configuration ---- */
+
+typedef enum tt_format {
+    FORMAT_FLOAT32 = 0,
+    FORMAT_TF32 = 4,
+    FORMAT_BFLOAT16 = 5,
+    FORMAT_BFLOAT8 = 6,
+    FORMAT_BFLOAT4 = 7,
+    FORMAT_16_BITS = 9, /* not interpreted */
+    FORMAT_INT8 = 14
+} tt_format;
+
+/* Words that the threads share. */
+enum {
+    ALU_FORMATS = 1,
+    ALU_ZEROS = 2,
+    PACK_IN_XY = TT_BY_CHIP(8, 12),
+    PACK_IN_ZW = TT_BY_CHIP(9, 13),
+    PACK_OUT_XY = 14, /* Blackhole */
+    PACK_READ = TT_BY_CHIP(14, 18),
+    PACK_EDGE = TT_BY_CHIP(20, 24),
+    PACK_COUNTERS = TT_BY_CHIP(24, 28), /* one for each packer */
+    UNPACK_OUT_COUNTED = TT_BY_CHIP(41, 50),
+    UNPACK_OUT_XY = TT_BY_CHIP(44, 56),
+    UNPACK_DESCRIPTOR = TT_BY_CHIP(52, 64),
+    UNPACK_DIMENSIONS = UNPACK_DESCRIPTOR + 1,
+    PACK_ADDRESS = UNPACK_DESCRIPTOR + 5, /* of packer 0; its sections come before it, and its formats after */
+    UNPACK_MODE = UNPACK_DESCRIPTOR + 8,
+    UNPACK_FLAGS = UNPACK_DESCRIPTOR + 9,
+    UNPACK_ADDRESS = UNPACK_DESCRIPTOR + 12,
+    UNPACK_OUT_START = UNPACK_DESCRIPTOR + 20,
+    UNPACK_X_SIZE = UNPACK_DESCRIPTOR + 22,
+    PACK_FIRST_ROW = TT_BY_CHIP(152, 180), /* one for each packer */
+    DST_ACCESS = 220                       /* Blackhole */
+};
+
+/* Words that each thread has to itself. The modes are the first of several. */
+enum {
+    CONFIG_BANK = 0,
+    MATH_DST_ROW = 1,
+    IGNORE_FORMAT_OF_A = 2, /* Blackhole */
+    IGNORE_FORMAT_OF_B = 3,
+    SOURCE_A_ADDRESSING = TT_BY_CHIP(3, 5),
+    MATH_SOURCE_MODE = TT_BY_CHIP(7, 12),
+    MATH_SOURCE_MODE_STEP = TT_BY_CHIP(2, 1),
+    MATH_DST_MODE = TT_BY_CHIP(23, 28),
+    PACK_MODE = TT_BY_CHIP(31, 37)
+};
+
+#endif

@@ -1,0 +1,125 @@
+#include "kernels/firmware/tensix/sfpu.h"
+
+#include "kernels/number.h"
+
+enum { LANE_ROWS = 4 };
+
+/* Dst keeps bfloat16 with its fields swapped, and the packer only leaves alone what it takes for plain bits. A block
+ * float always fits, so there is nothing to round, and a NaN keeps its payload. */
+static void bfloat16_to_bits(uint32_t rows) {
+    for (uint32_t row = 0; row < rows; row += LANE_ROWS) {
+#pragma unroll
+        for (int columns = 0; columns < 2; columns++) {
+            ISSUE(SFPLOAD(0, VIEW_BFLOAT16, 0));
+            ISSUE(SFPSTORE(0, VIEW_HIGH_HALF, 0, TT_MODE_NEXT_LANES));
+        }
+    }
+}
+
+/* Leaves bit `index` of `from` in `to`. */
+#define TAKE_BIT(to, from, index)                                                                                      \
+    do {                                                                                                               \
+        ISSUE(SFP_MOVE(to, from));                                                                                     \
+        ISSUE(SFP_SHIFT_NUMBER(to, 31 - (index)));                                                                     \
+        ISSUE(SFP_SHIFT_NUMBER(to, -31));                                                                              \
+    } while (0)
+
+static void round_to_bfloat16(uint32_t rows) {
+    enum { VALUE, RESULT, MAGNITUDE, UNDER_HALF, INFINITE, QUIET };
+    ISSUE(SFPLOADI_LOW(UNDER_HALF, 0x7fff));
+    ISSUE(SFPLOADI_HIGH(INFINITE, TT_INFINITY_BITS >> 16));
+    ISSUE(SFPLOADI_HIGH(QUIET, 0x40));
+    for (uint32_t row = 0; row < rows; row += LANE_ROWS / 2) {
+        ISSUE(SFPLOAD(VALUE, VIEW_32_BITS, 0));
+        TAKE_BIT(RESULT, VALUE, 16);
+        ISSUE(SFP_ADD(RESULT, UNDER_HALF));
+        ISSUE(SFP_ADD(RESULT, VALUE));
+        ISSUE(SFP_MAGNITUDE(MAGNITUDE, VALUE));
+        ISSUE(SFP_IF_GREATER(MAGNITUDE, INFINITE));
+        ISSUE(SFP_MOVE(RESULT, VALUE));
+        ISSUE(SFP_OR(RESULT, QUIET));
+        ISSUE(SFP_END_IF);
+        ISSUE(SFPSTORE(RESULT, VIEW_HIGH_HALF, TT_HALF_ROWS / 2, TT_MODE_NEXT_LANES));
+    }
+}
+
+/* ---- Block floats: a row of Dst is a block ---- */
+
+enum { VALUE, ODD_VALUE, SHARED, SHIFT, REST, CODE, SPARE };
+
+static void find_shared_exponent(void) {
+    ISSUE(SFP_EXPONENT(SHARED, VALUE));
+    ISSUE(SFP_EXPONENT(SPARE, ODD_VALUE));
+    ISSUE(SFP_SORT(SPARE, SHARED));
+#pragma unroll
+    for (int lanes = 1; lanes < TT_FACE / 2; lanes *= 2) {
+        ISSUE(SFP_ROTATE(SPARE, SHARED));
+        ISSUE(SFP_NOP);
+#pragma unroll
+        for (int more = 1; more < lanes; more++) {
+            ISSUE(SFP_ROTATE(SPARE, SPARE));
+            ISSUE(SFP_NOP);
+        }
+        ISSUE(SFP_SORT(SPARE, SHARED));
+    }
+}
+
+/* Stores the float32 that VALUE's code will stand for, which is what tt_block_encode gives it. */
+TT_INLINE void round_in_block(const int bits) {
+    const int dropped = 24 - bits;
+    ISSUE(SFP_EXPONENT(SHIFT, VALUE));
+    ISSUE(SFP_IF_ZERO(SHIFT));
+    ISSUE(SFP_MOVE(VALUE, SFP_ZERO));
+    ISSUE(SFP_END_IF);
+    ISSUE(SFP_TAKE_FROM(SHIFT, SHARED));
+    ISSUE(SFP_SIGNIFICAND(CODE, VALUE));
+    ISSUE(SFP_MOVE(REST, CODE));
+    ISSUE(SFP_TAKE_FROM(REST, VALUE));
+
+    ISSUE(SFP_MOVE(SPARE, SHIFT));
+    ISSUE(SFP_TAKE_FROM(SPARE, SFP_ZERO));
+    ISSUE(SFP_SHIFT(CODE, SPARE));
+    TAKE_BIT(SPARE, CODE, dropped);
+    ISSUE(SFP_ADD(CODE, SPARE));
+    ISSUE(SFP_ADD_NUMBER(CODE, CODE, -1));
+    ISSUE(SFP_SHIFT_NUMBER(CODE, 1 - dropped));
+    ISSUE(SFP_ADD_NUMBER(CODE, CODE, 1));
+    ISSUE(SFP_SHIFT_NUMBER(CODE, -1));
+    ISSUE(SFP_IF_AT_LEAST(CODE, 1 << bits, SPARE));
+    ISSUE(SFP_ADD_NUMBER(CODE, CODE, -1));
+    ISSUE(SFP_END_IF);
+
+    /* The code takes the significand's place. If it has rounded up to a power of two, that carries. */
+    ISSUE(SFP_SHIFT_NUMBER(CODE, dropped));
+    ISSUE(SFP_SHIFT(CODE, SHIFT));
+    ISSUE(SFP_ADD(REST, CODE));
+    ISSUE(SFP_IF_ZERO(CODE));
+    ISSUE(SFP_MOVE(REST, SFP_ZERO));
+    ISSUE(SFP_END_IF);
+    ISSUE(SFP_IF_AT_LEAST(SHIFT, bits + 1, SPARE));
+    ISSUE(SFP_MOVE(REST, SFP_ZERO));
+    ISSUE(SFP_END_IF);
+    ISSUE(SFPSTORE(REST, VIEW_32_BITS, 0, TT_MODE_NEXT_LANES));
+}
+
+TT_INLINE void round_to_blocks(uint32_t rows, const int bits) {
+    for (uint32_t row = 0; row < rows; row += LANE_ROWS) {
+        ISSUE(SFPLOAD(VALUE, VIEW_32_BITS, 0));
+        ISSUE(SFPLOAD(ODD_VALUE, VIEW_32_BITS, 2));
+        find_shared_exponent();
+        round_in_block(bits);
+        ISSUE(SFP_MOVE(VALUE, ODD_VALUE));
+        round_in_block(bits);
+    }
+}
+
+void tt_sfpu_finish(const tt_plan *plan, uint32_t rows) {
+    if (plan->finish == TT_FINISH_BITS)
+        bfloat16_to_bits(rows);
+    else if (plan->finish == TT_FINISH_BFLOAT16)
+        round_to_bfloat16(rows);
+    else if (plan->to_type == TT_BFLOAT8_B)
+        round_to_blocks(rows, 7);
+    else
+        round_to_blocks(rows, 3);
+}
