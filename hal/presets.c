@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/suggest.h"
+#include "base/words.h"
 #include "hal/cabling.h"
 
 typedef struct masks {
@@ -130,11 +131,9 @@ static tt_status build(const preset *plan, tt_arena *arena, tt_machine *machine)
 
 /* In any letter case, and with '_' for '-', as in the name of a constant. */
 static bool spells(const char *given, const char *name) {
-    for (; *name; given++, name++) {
-        int letter = *given >= 'A' && *given <= 'Z' ? *given - 'A' + 'a' : *given == '_' ? '-' : *given;
-        if (letter != *name)
+    for (; *name; given++, name++)
+        if ((*given == '_' ? '-' : tt_lower(*given)) != *name)
             return false;
-    }
     return !*given;
 }
 
