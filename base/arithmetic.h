@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#define TT_COUNT(array) (sizeof(array) / sizeof *(array))
+#define TT_COUNT(array) (sizeof(array) / sizeof(__typeof__(*(array))))
 #define TT_NONE UINT32_MAX /* no index */
 
 static inline uint64_t tt_min(uint64_t a, uint64_t b) {

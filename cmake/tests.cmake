@@ -1,7 +1,6 @@
 pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion)
 
 file(GLOB test_sources CONFIGURE_DEPENDS tests/*_test.c tests/support/*.c)
-if(test_sources)
 add_executable(tt-graph-tests ${test_sources})
 target_link_libraries(tt-graph-tests PRIVATE tt_graph PkgConfig::CRITERION)
 target_compile_definitions(tt-graph-tests PRIVATE TT_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
@@ -11,5 +10,4 @@ target_compile_definitions(tt-graph-tests PRIVATE TT_SOURCE_DIR="${PROJECT_SOURC
 # Left to itself, Criterion passes a run with no tests in it and a test that leaks, and can lose a test's time limit.
 add_test(NAME criterion COMMAND tt-graph-tests)
 set_tests_properties(criterion PROPERTIES TIMEOUT 900 FAIL_REGULAR_EXPRESSION "Tested: 0 "
-                     ENVIRONMENT "ASAN_OPTIONS=abort_on_error=1;UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1")
-endif()
+                     ENVIRONMENT "ASAN_OPTIONS=abort_on_error=1;UBSAN_OPTIONS=halt_on_error=1:abort_on_error=1:print_stacktrace=1")

@@ -140,7 +140,7 @@ static double least_of(tt_dtype type) {
 }
 
 static double most_of(tt_dtype type) {
-    return type == TT_INT32 ? INT32_MAX : UINT32_MAX >> (32 - 8 * tt_element_bytes(type));
+    return type == TT_INT32 ? INT32_MAX : ldexp(1, 8 * (int)tt_element_bytes(type)) - 1;
 }
 
 static size_t narrow_to_integer(const double *values, size_t count, tt_dtype type, void *to) {

@@ -83,6 +83,7 @@ static inline uint32_t tt_counter_address(const tt_program *program, uint32_t in
 /* `command` points to each command of a list in turn. The list must be well formed. */
 #define TT_EACH_COMMAND(command, list) /* NOLINTNEXTLINE(bugprone-macro-parentheses) */                                \
     for (const tt_command *command = (const tt_command *)(list).items;                                                 \
-         command && (const uint32_t *)command != (list).items + (list).count; command = tt_next_command(command))
+         (command) && (const uint32_t *)(command) != (list).items + (list).count;                                      \
+         (command) = tt_next_command(command))
 
 #endif

@@ -34,19 +34,16 @@ static void print_chips(const tt_machine *machine, tt_text *text) {
 }
 
 static tt_status machines(cli_call *call) {
-    tt_machine machine;
-    if (call->argument_count)
-        TT_TRY(tt_machine_find(call->arguments[0], &call->arena, &machine));
+    const char *only = call->argument_count ? call->arguments[0] : NULL;
     cJSON *list = cJSON_AddArrayToObject(call->json, "machines");
-    tt_text_print(&call->text, "machine     arch       chips  mesh    workers  DRAM          links\n");
-    if (call->argument_count) {
+    for (size_t i = 0; only ? i == 0 : tt_preset_name(i) != NULL; i++) {
+        tt_machine machine;
+        TT_TRY(tt_machine_find(only ? only : tt_preset_name(i), &call->arena, &machine));
+        if (!i)
+            tt_text_print(&call->text, "machine     arch       chips  mesh    workers  DRAM          links\n");
         list_machine(call, &machine, list);
-        print_chips(&machine, &call->text);
-        return TT_OK;
-    }
-    for (size_t i = 0; tt_preset_name(i); i++) {
-        TT_TRY(tt_machine_find(tt_preset_name(i), &call->arena, &machine));
-        list_machine(call, &machine, list);
+        if (only)
+            print_chips(&machine, &call->text);
     }
     return TT_OK;
 }
