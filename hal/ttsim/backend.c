@@ -43,7 +43,7 @@ static tt_status find_model(const tt_machine *machine, const char **name) {
                     machine->name, machine->chip_count, machine->arch->name);
 }
 
-static tt_status find_library(const tt_machine *machine, tt_arena *arena, const char **path) {
+tt_status tt_ttsim_library(const tt_machine *machine, tt_arena *arena, const char **path) {
     const char *model = NULL, *folder = variable("TT_GRAPH_TTSIM_DIR"), *home = variable("HOME");
     TT_TRY(find_model(machine, &model));
     tt_text text = {0};
@@ -55,14 +55,6 @@ static tt_status find_library(const tt_machine *machine, tt_arena *arena, const 
                         "releases, and tt-graph looks for it in $TT_GRAPH_TTSIM_DIR, or without that in ~/sim",
                         *path, strerror(errno));
     return TT_OK;
-}
-
-tt_status tt_ttsim_check(const tt_machine *machine) {
-    tt_arena arena = {0};
-    const char *path;
-    tt_status status = find_library(machine, &arena, &path);
-    tt_arena_release(&arena);
-    return status;
 }
 
 /* ---- Devices ---- */
@@ -85,7 +77,7 @@ static void close_device(void *handle) {
 
 static tt_status start(device *it, const tt_machine *machine) {
     const char *path;
-    TT_TRY(find_library(machine, &it->arena, &path));
+    TT_TRY(tt_ttsim_library(machine, &it->arena, &path));
     TT_TRY(tt_simulator_start(&it->simulator, path, drops_base_firmware(machine) ? "TTSIM_ETH_FW_ROUTING=0" : NULL));
     TT_TRY(tt_cluster_open(&it->cluster, &it->simulator.bus));
     if (it->simulator.bus.arch != machine->arch->id || it->cluster.chip_count != machine->chip_count)
@@ -95,17 +87,19 @@ static tt_status start(device *it, const tt_machine *machine) {
     return TT_OK;
 }
 
+/* The chips keep their ids, which match wherever ttsim is cabled like the preset. A single chip has no links to find.
+ */
 static tt_status take_links(device *it, tt_machine *machine) {
+    const char *path;
+    if (machine->chip_count == 1)
+        return tt_ttsim_library(machine, &it->arena, &path);
     TT_TRY(start(it, machine));
     for (uint32_t chip = 0; chip < machine->chip_count; chip++)
         memcpy(machine->chips[chip].links, it->cluster.chips[chip].links, sizeof machine->chips[chip].links);
     return TT_OK;
 }
 
-/* ttsim numbers its chips as the presets do. A single chip has no links to find. */
 static tt_status discover(tt_machine *machine) {
-    if (machine->chip_count == 1)
-        return tt_ttsim_check(machine);
     device *it = calloc(1, sizeof *it);
     tt_status status = it ? take_links(it, machine) : tt_no_memory();
     close_device(it);

@@ -4,8 +4,8 @@
 
 #include "hal/machine.h"
 
-/* TT_UNAVAILABLE if the machine has no model, or the model's library is not installed. */
-tt_status tt_ttsim_check(const tt_machine *machine);
+/* The library that simulates a machine. TT_UNAVAILABLE if the machine has no model, or that is not installed. */
+tt_status tt_ttsim_library(const tt_machine *machine, tt_arena *arena, const char **path);
 
 /* The clocks that one of the program's lanes took in the last run. ttsim runs one instruction of each core in a clock,
  * but stops the clock while a coprocessor is at work. */

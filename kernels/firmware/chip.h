@@ -11,7 +11,7 @@
 /* A function in a section that the link script puts at a core's reset address. Its stack is the core's private RAM. */
 #define TT_ENTRY(section, stack_bytes, call)                                                                           \
     __asm__(".pushsection ." section ", \"ax\"\n li sp, 0xffb00000 + " #stack_bytes "\n" call "\n1: j "                \
-                                                                                              "1b\n.popsection")
+            "1b\n.popsection")
 
 /* Comes before reading L1 that another has written: Blackhole caches it. */
 TT_INLINE void tt_refresh(void) {

@@ -9,14 +9,24 @@ typedef struct runs {
     uint32_t near, near_step, count;
 } runs;
 
+TT_INLINE void move_next(tt_mover mover, runs *it) {
+    tt_noc_await(mover.buffer);
+    tt_noc_go(mover, it->far.address, it->near);
+    it->far.address += it->far.address_step;
+    it->near += it->near_step;
+}
+
 TT_INLINE void move_in_one_bank(tt_mover mover, const tt_noc_name *name, runs it) {
-    uint32_t far = tt_noc_address(name, it.far.address);
+    enum { UNROLLED = 8 };
+    it.far.address = tt_noc_address(name, it.far.address);
     tt_noc_await(mover.buffer);
     TT_REGISTER(mover.far + TT_NOC_XY) = name->xy;
-#pragma unroll 4
-    for (; it.count; it.count--, far += it.far.address_step, it.near += it.near_step) {
-        tt_noc_await(mover.buffer);
-        tt_noc_go(mover, far, it.near);
+    for (uint32_t left = it.count % UNROLLED; left; left--)
+        move_next(mover, &it);
+    for (uint32_t left = it.count / UNROLLED; left; left--) {
+#pragma unroll
+        for (int i = 0; i < UNROLLED; i++)
+            move_next(mover, &it);
     }
 }
 
@@ -35,11 +45,11 @@ TT_INLINE void transfer(tt_dev *dev, const tt_step *step, tt_place far, uint32_t
     const tt_mover mover = reads ? tt_noc_reader(dev) : tt_noc_writer(dev);
     const tt_noc_name *names = dev->nodes;
     const tt_loop inner = tt_step_loop(step, 0);
+    tt_odometer odometer = {0}; /* It ends where it started. */
     for (uint32_t done = 0; done < step->size; done += TT_NOC_PACKET, far.address += TT_NOC_PACKET) {
         tt_noc_await(mover.buffer);
         TT_REGISTER(mover.buffer + TT_NOC_LENGTH) =
             step->size - done < TT_NOC_PACKET ? step->size - done : TT_NOC_PACKET;
-        tt_odometer odometer = {0};
         do {
             const tt_offsets at = odometer.at;
             const runs it = {tt_cursor_at(&far, reads ? at.from : at.to, reads ? inner.from : inner.to),

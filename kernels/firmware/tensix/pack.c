@@ -73,8 +73,9 @@ static uint32_t configure_tiles(const tt_plan *plan) {
     ISSUE(SETC16(PACK_MODE + NEXT_FACE, Y_CLEAR | Z_STEP));
     ISSUE(SETC16(PACK_MODE + SAME_BAND, Y_CLEAR));
     ISSUE(SETC16(PACK_MODE + NEXT_TILE, Y_CLEAR | Z_CLEAR));
-    const bool full = plan->faces_across * plan->faces_down == 4;
-    return !TT_ON_BLACKHOLE && full ? configure_four_faces(plan) : configure_stream(plan);
+    if (!TT_ON_BLACKHOLE && plan->faces_across * plan->faces_down == TT_PACKERS)
+        return configure_four_faces(plan);
+    return configure_stream(plan);
 }
 
 static void pack_tiles(const tt_thread *thread, uint32_t length) {

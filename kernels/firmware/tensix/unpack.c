@@ -21,7 +21,7 @@ typedef struct unpacker {
     pieces pieces;
     bool exponents; /* they lie at the unpacker's address, which has to be each tile's own */
     bool clears;    /* the rows of SrcA that a small tile leaves out are added too, and must be numbers */
-    bool plain;     /* neither, and one piece */
+    uint32_t quick; /* neither, and 1 piece or 4 faces, which Y can reach from one address; otherwise 0 */
     uint32_t line;  /* where its address points */
 } unpacker;
 
@@ -57,7 +57,9 @@ static void configure_unpacker(unpacker *it, const tt_plan *plan) {
     it->pieces = tilize ? row_pieces(plan, bytes) : tile_pieces(plan, bytes);
     it->exponents = tt_is_block_float(plan->from_type);
     it->clears = plan->way == TT_WAY_ADD && rows < TT_SLOT_ROWS;
-    it->plain = !it->exponents && !it->clears && it->pieces.outer.count * it->pieces.inner.count == 1;
+    const struct piece_loop outer = it->pieces.outer, inner = it->pieces.inner;
+    const bool four = plan->faces_across == 2 && outer.count == 2 && outer.lines + inner.lines < REACH;
+    it->quick = it->exponents || it->clears ? 0 : four ? 4 : outer.count * inner.count == 1;
     tt_tensix_configure(UNPACK_DESCRIPTOR, TT_LINE / bytes << 16 | UNCOMPRESSED | plan->unpacked);
     tt_tensix_configure(UNPACK_X_SIZE, TT_LINE / bytes);
     tt_tensix_configure(UNPACK_DIMENSIONS, 1 << 16 | rows);
@@ -100,10 +102,15 @@ static void aim(unpacker *it, uint32_t line) {
     ISSUE(NOP);
 }
 
-TT_INLINE void unpack_piece(unpacker *it, uint32_t line, uint32_t row, bool hand_over) {
-    if (line - it->line >= REACH)
+/* The instruction that points Y at `line`. Up to `span` more lines may be added to it. */
+TT_INLINE uint32_t reach(unpacker *it, uint32_t line, uint32_t span) {
+    if (line - it->line >= REACH - span)
         aim(it, line);
-    PUSH(SETADC(UNPACKER_A, IN_Y, line - it->line));
+    return SETADC(UNPACKER_A, IN_Y, line - it->line);
+}
+
+TT_INLINE void unpack_piece(uint32_t set_y, uint32_t row, bool hand_over) {
+    PUSH(set_y);
     PUSH(SETADC(UNPACKER_A, OUT_Y, row));
     if (hand_over)
         ISSUE(UNPACR(1));
@@ -111,7 +118,7 @@ TT_INLINE void unpack_piece(unpacker *it, uint32_t line, uint32_t row, bool hand
         ISSUE(UNPACR(0));
 }
 
-static void unpack_tile(unpacker *it, uint32_t line, uint32_t row, bool direct) {
+static void unpack_any_tile(unpacker *it, uint32_t line, uint32_t row, bool direct) {
     const struct piece_loop outer = it->pieces.outer, inner = it->pieces.inner;
     if (it->exponents)
         aim(it, line);
@@ -119,21 +126,32 @@ static void unpack_tile(unpacker *it, uint32_t line, uint32_t row, bool direct) 
         ISSUE(UNPACR_NOP_A(SOURCE_CLEAR));
     for (uint32_t i = outer.count; i--; line += outer.lines, row += outer.rows)
         for (uint32_t j = 0; j < inner.count; j++)
-            unpack_piece(it, line + j * inner.lines, row + j * inner.rows, !direct && !i && j + 1 == inner.count);
+            unpack_piece(reach(it, line + j * inner.lines, 0), row + j * inner.rows,
+                         !direct && !i && j + 1 == inner.count);
+}
+
+TT_INLINE void unpack_faces(unpacker *it, uint32_t line, uint32_t row, bool direct) {
+    const uint32_t right = it->pieces.inner.lines, down = it->pieces.outer.lines, set_y = reach(it, line, right + down);
+    unpack_piece(set_y, row, false);
+    unpack_piece(set_y + right, row + TT_FACE_ROWS, false);
+    unpack_piece(set_y + down, row + TT_BAND_ROWS, false);
+    unpack_piece(set_y + down + right, row + TT_BAND_ROWS + TT_FACE_ROWS, !direct);
 }
 
 TT_INLINE void unpack_tiles(unpacker *it, const tt_thread *thread, bool direct) {
     const tt_block block = thread->block;
     const uint32_t across = thread->across.from.bytes / TT_LINE, slot_rows = direct ? TT_SLOT_ROWS : 0;
-    const bool plain = it->plain;
+    const uint32_t quick = it->quick;
     uint32_t row = direct ? block.dst : 0;
     for (uint32_t r = 0; r < block.rt; r++) {
         uint32_t line = (block.from + r * thread->down.from.bytes) / TT_LINE;
         for (uint32_t left = block.ct; left; left--, line += across, row += slot_rows) {
-            if (plain)
-                unpack_piece(it, line, row, !direct);
+            if (quick == 1)
+                unpack_piece(reach(it, line, 0), row, !direct);
+            else if (quick)
+                unpack_faces(it, line, row, direct);
             else
-                unpack_tile(it, line, row, direct);
+                unpack_any_tile(it, line, row, direct);
         }
     }
 }
