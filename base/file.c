@@ -12,6 +12,8 @@
 
 #include "base/text.h"
 
+enum { LARGE_FILE = 1 << 20 };
+
 static tt_status system_error(const char *path, const char *action) {
     char room[128];
     if (errno == ENOMEM)
@@ -117,6 +119,15 @@ static int create_draft(const char *target, tt_text *draft) {
     return descriptor;
 }
 
+/* Writing into blocks that are already allotted is faster. Where that cannot be done, the writes will tell. */
+static void reserve(int descriptor, const tt_bytes *parts, size_t count) {
+    size_t size = 0;
+    for (size_t i = 0; i < count; i++)
+        size += parts[i].size;
+    if (size >= LARGE_FILE)
+        (void)fallocate(descriptor, 0, 0, (off_t)size);
+}
+
 static tt_status replace(const char *path, const char *target, const struct stat *old, const tt_bytes *parts,
                          size_t count) {
     tt_text draft = {0};
@@ -125,6 +136,7 @@ static tt_status replace(const char *path, const char *target, const struct stat
     if (!status) {
         if (old)
             (void)fchmod(descriptor, old->st_mode & 0777); /* Some file systems have no permissions to keep. */
+        reserve(descriptor, parts, count);
         status = write_and_close(descriptor, path, parts, count);
         if (!status && rename(draft.data, target))
             status = system_error(path, "write");
