@@ -39,13 +39,10 @@ static void copy_run(const tt_step *step, const uint8_t *from, uint8_t *to, uint
 
 static void fill_run(const tt_step *step, uint8_t *to, uint32_t count) {
     uint32_t bytes = tt_element_bytes(step->to_type);
-    if ((uintptr_t)to % 4 == 0) {
-        uint32_t word = bytes == 4 ? step->value : (step->value & 0xffff) * 0x10001;
-        if (bytes == 1)
-            word = (word & 0xff) * 0x1010101;
+    uint32_t word = tt_repeat_in_word(step->value, step->to_type);
+    if ((uintptr_t)to % 4 == 0)
         for (; count * bytes >= 4; count -= 4 / bytes, to += 4)
             *(uint32_t *)to = word;
-    }
     for (; count--; to += bytes)
         store(to, step->value, bytes);
 }

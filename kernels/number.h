@@ -26,6 +26,12 @@ static inline uint32_t tt_largest_integer(tt_dtype type) {
     return type == TT_INT32 ? INT32_MAX : UINT32_MAX >> (32 - 8 * tt_element_bytes(type));
 }
 
+/* A word of as many elements as fit, all equal to `value`. */
+static inline uint32_t tt_repeat_in_word(uint32_t value, tt_dtype type) {
+    uint32_t bytes = tt_element_bytes(type);
+    return bytes == 1 ? (value & 0xff) * 0x1010101 : bytes == 2 ? (value & 0xffff) * 0x10001 : value;
+}
+
 /* Toward zero, saturating. NaN gives 0. */
 static inline uint32_t tt_float_to_integer(uint32_t value, tt_dtype type) {
     uint32_t exponent = TT_EXPONENT_FIELD(value);

@@ -1,47 +1,76 @@
 #include "kernels/host/step.h"
 
+#include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
 
-#include "kernels/local.h"
-#include "kernels/walk.h"
+#include "kernels/host/kinds.h"
+#include "kernels/number.h"
 
-static uint8_t *locate(const tt_host_place *side, uint64_t chunks, uint64_t bytes) {
-    const tt_place *place = &side->place;
-    uint64_t chunk = place->chunk + chunks;
-    if (!place->banks)
-        return side->base + side->scale * (place->address + bytes + chunk * place->chunk_bytes);
-    return side->memory[place->nodes[chunk % place->banks]] + place->address + bytes +
-           chunk / place->banks * place->chunk_bytes;
+static const tt_routines *choose_routines(void) {
+#ifdef __x86_64__
+    const char *limit = getenv("TT_GRAPH_SIMD");
+    if ((limit && !strcmp(limit, tt_portable_routines.name)) || !__builtin_cpu_supports("avx2"))
+        return &tt_portable_routines;
+    bool wide = __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
+                __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("bmi2");
+    return wide && !(limit && !strcmp(limit, tt_avx2_routines.name)) ? &tt_avx512_routines : &tt_avx2_routines;
+#else
+    return &tt_portable_routines;
+#endif
+}
+
+static const tt_routines *routines(void) {
+    static const tt_routines *_Atomic chosen;
+    const tt_routines *result = atomic_load_explicit(&chosen, memory_order_relaxed);
+    if (!result) {
+        result = choose_routines();
+        atomic_store_explicit(&chosen, result, memory_order_relaxed);
+    }
+    return result;
+}
+
+/* A fill is a copy from a pattern that stays in place. */
+static void fill(const tt_step *step, const tt_host_place *to, bool streaming) {
+    uint8_t pattern[TT_PATTERN_BYTES];
+    uint32_t word = tt_repeat_in_word(step->value, to->type);
+    for (size_t i = 0; i < sizeof pattern; i += sizeof word)
+        memcpy(pattern + i, &word, sizeof word);
+    tt_host_place from = {.base = pattern, .scale = 0};
+    tt_run_job job = {to->type, to->type, step->size, .filling = true, .streaming = streaming};
+    tt_points points;
+    tt_points_start(&points, step, &from, to);
+    tt_host_runs(routines(), &job, &points);
 }
 
 void tt_host_step(const tt_step *step, const tt_host_place *from, const tt_host_place *to, bool streaming) {
-    if (!tt_point_count(step->loops, step->loop_count))
+    if (step->kind != TT_TILES && !step->size)
         return;
-    tt_step one = *step;
-    one.loop_count = 0;
-    one.from_type = from->type;
-    one.to_type = to->type;
-    if (step->kind == TT_TILES)
-        one.size *= step->tiles.from_form == TT_ROWS ? from->scale : to->scale;
-    tt_odometer odometer = {0};
-    do {
-        tt_offsets at = odometer.at;
-        const uint8_t *source = step->kind == TT_FILL ? NULL : locate(from, at.from.chunks, at.from.bytes);
-        uint8_t *target = locate(to, at.to.chunks, at.to.bytes);
-        if (step->kind < TT_COPY)
-            tt_host_copy(target, source, step->size, streaming);
-        else
-            tt_local_step(&one, source, target);
-    } while (tt_odometer_next(&odometer, step, 0));
+    if (step->kind == TT_FILL) {
+        fill(step, to, streaming);
+        return;
+    }
+    tt_points points;
+    tt_points_start(&points, step, from, to);
+    if (step->kind == TT_TILES) {
+        tt_host_tiles(routines(), step, &points, streaming);
+        return;
+    }
+    bool typed = step->kind == TT_COPY;
+    tt_run_job job = {typed ? from->type : TT_UINT8, typed ? to->type : TT_UINT8, step->size, .streaming = streaming};
+    tt_host_runs(routines(), &job, &points);
 }
 
 void tt_host_copy(void *to, const void *from, size_t bytes, bool streaming) {
-    (void)streaming;
-    memcpy(to, from, bytes);
+    routines()->copy(to, from, bytes, streaming && bytes >= TT_LEAST_STREAMED);
 }
 
-void tt_host_fence(void) {}
+void tt_host_fence(void) {
+#ifdef __x86_64__
+    __builtin_ia32_sfence();
+#endif
+}
 
 const char *tt_host_simd(void) {
-    return "portable";
+    return routines()->name;
 }

@@ -1,0 +1,39 @@
+/* The addresses of a step's points, a batch at a time, so that the routines know nothing of banks or nests of loops and
+ * can see what they will read next. */
+#ifndef TT_KERNELS_HOST_POINTS_H
+#define TT_KERNELS_HOST_POINTS_H
+
+#include "kernels/host/routines.h"
+#include "kernels/host/step.h"
+
+enum { TT_BATCH = 256 };
+
+/* A position in a place, or a stride. */
+typedef struct tt_spot {
+    size_t address;
+    uint32_t bank;
+} tt_spot;
+
+typedef struct tt_points {
+    const tt_host_place *from, *to;
+    struct tt_level {
+        uint32_t count, index;
+        tt_spot from, to; /* with the loops inside this one at their start */
+        tt_spot from_stride, to_stride;
+    } levels[TT_MOST_LOOPS + 1];
+    uint32_t first, end; /* the levels that are left to walk */
+    bool finished;
+    uint8_t *sources[TT_BATCH], *results[TT_BATCH];
+} tt_points;
+
+/* The places must outlive the walk. */
+void tt_points_start(tt_points *points, const tt_step *step, const tt_host_place *from, const tt_host_place *to);
+
+/* Before the first batch: leaves the innermost loop to the caller, if it stays in one bank on both sides. Otherwise the
+ * span runs once. */
+tt_span tt_points_take_loop(tt_points *points);
+
+/* False after the last. The batch lasts until the next call. */
+bool tt_points_next(tt_points *points, tt_pairs *batch);
+
+#endif

@@ -1,0 +1,73 @@
+/* The innermost loops of a step, which simd/ builds once for each instruction set. */
+#ifndef TT_KERNELS_HOST_ROUTINES_H
+#define TT_KERNELS_HOST_ROUTINES_H
+
+#include <stddef.h>
+
+#include "kernels/formats.h"
+
+enum {
+    TT_CACHE_LINE = 64,
+    TT_LEAST_STREAMED = 256, /* bytes of a run whose ends share their lines with others */
+    TT_PATTERN_BYTES = TT_CACHE_LINE + 4
+};
+
+/* A loop whose strides are plain numbers of bytes. */
+typedef struct tt_span {
+    size_t count, from, to;
+} tt_span;
+
+/* The sources and results of some points of a step. */
+typedef struct tt_pairs {
+    uint8_t *const *from, *const *to;
+    size_t count;
+} tt_pairs;
+
+typedef struct tt_run_job {
+    tt_dtype from_type, to_type;
+    size_t size;          /* elements */
+    tt_span inner, outer; /* around each pair */
+    bool filling;         /* the source is a word, repeated over TT_PATTERN_BYTES */
+    bool streaming;
+} tt_run_job;
+
+/* From one row of a tile to the next, to the face on the right, and to the face below. Blocks are counted in a block
+ * float, and bytes otherwise. */
+typedef struct tt_tile_strides {
+    size_t row, right, down;
+} tt_tile_strides;
+
+typedef struct tt_tile_job {
+    tt_dtype from_type, to_type;
+    tt_tile_strides from, to;
+    uint32_t height, width, rows, columns;
+    uint32_t pad;
+    bool padded;    /* the result is a tile */
+    bool streaming; /* only where the result is whole cache lines */
+} tt_tile_job;
+
+/* Moves rows `first` up to `end` of each tile. They lie in one row of faces. */
+typedef void tt_tile_routine(const tt_tile_job *job, const tt_pairs *tiles, uint32_t first, uint32_t end);
+
+typedef struct tt_routines {
+    const char *name;
+    void (*copy)(uint8_t *to, const uint8_t *from, size_t bytes, bool streaming);
+    void (*runs)(const tt_run_job *job, const tt_pairs *pairs);
+    /* `along` is contiguous in the result, and `across` in the source. */
+    void (*transpose)(uint8_t *to, const uint8_t *from, uint32_t element_bytes, const tt_span *along,
+                      const tt_span *across);
+    tt_tile_routine *(*tiles)(tt_dtype from, tt_dtype to);
+} tt_routines;
+
+extern const tt_routines tt_portable_routines, tt_avx2_routines, tt_avx512_routines;
+
+/* Asks for a line that will be read some microseconds from now, so into the second-level cache. */
+static inline void tt_prefetch(const uint8_t *address) {
+    __builtin_prefetch(address, 0, 2);
+}
+
+static inline size_t tt_least(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+#endif

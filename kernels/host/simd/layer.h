@@ -1,0 +1,34 @@
+/* What an instruction set supplies to the routines. Its file defines VECTOR_BYTES, includes this, defines the functions
+ * declared here, and then includes simd/all.h. */
+#ifndef TT_KERNELS_HOST_SIMD_LAYER_H
+#define TT_KERNELS_HOST_SIMD_LAYER_H
+
+#include <string.h>
+
+#include "kernels/host/routines.h"
+
+/* The routines are specialised by passing constants to these. Without optimisation that would only bloat them. */
+#if defined __OPTIMIZE__ && !defined __SANITIZE_ADDRESS__
+#define INLINE static inline __attribute__((always_inline))
+#else
+#define INLINE static inline
+#endif
+#define UNROLLED _Pragma("GCC unroll 16")
+#define VECTOR(type, bytes) type __attribute__((vector_size(bytes)))
+
+enum { LANES = VECTOR_BYTES / 4 };
+typedef VECTOR(uint32_t, VECTOR_BYTES) words;
+
+/* The first `bytes` of a vector, and no other memory. Streaming needs a power of two, and `to` aligned to it. */
+INLINE words load_low(const uint8_t *from, size_t bytes);
+INLINE void store_low(uint8_t *to, words value, size_t bytes, bool streaming);
+
+/* Between a word in each lane and elements of 1, 2 or 4 bytes packed at the low end. Narrowing wraps. */
+INLINE words widen(words packed, uint32_t element_bytes);
+INLINE words narrow(words value, uint32_t element_bytes);
+
+/* In every lane. */
+INLINE words largest_lane(words value);
+INLINE words larger(words a, words b);
+
+#endif

@@ -1,0 +1,144 @@
+/* Copies, fills and conversions of contiguous runs. */
+#ifndef TT_KERNELS_HOST_SIMD_RUNS_H
+#define TT_KERNELS_HOST_SIMD_RUNS_H
+
+#include "kernels/host/simd/numbers.h"
+
+enum { READ_AHEAD = 8192 }; /* bytes: about what memory delivers in twice its latency */
+
+INLINE size_t bytes_to_line(const uint8_t *address) {
+    return -(uintptr_t)address % TT_CACHE_LINE;
+}
+
+/* Fewer bytes than a line. */
+INLINE void copy_edge(uint8_t *to, const uint8_t *from, size_t bytes) {
+    for (size_t i = 0; i < bytes; i += VECTOR_BYTES) {
+        size_t some = tt_least(bytes - i, VECTOR_BYTES);
+        store_low(to + i, load_low(from + i, some), some, false);
+    }
+}
+
+/* At least a line. Places in the source are masked by `wrap`. `next`, if not NULL, is as long and is read later. */
+INLINE void copy_long(uint8_t *to, const uint8_t *from, size_t bytes, size_t wrap, bool streaming,
+                      const uint8_t *next) {
+    size_t done = bytes_to_line(to);
+    if (streaming && bytes_to_line(to + bytes))
+        __builtin_prefetch(to + bytes - 1, 1);
+    copy_edge(to, from, done);
+    for (; done + TT_CACHE_LINE <= bytes; done += TT_CACHE_LINE) {
+        if (next)
+            tt_prefetch(next + done);
+        copy_piece(to + done, from + (done & wrap), TT_CACHE_LINE, streaming);
+    }
+    copy_edge(to + done, from + (done & wrap), bytes - done);
+}
+
+static void copy_bytes(uint8_t *to, const uint8_t *from, size_t bytes, bool streaming) {
+    if (bytes < TT_CACHE_LINE)
+        copy_edge(to, from, bytes);
+    else if (streaming)
+        copy_long(to, from, bytes, SIZE_MAX, true, NULL);
+    else
+        copy_long(to, from, bytes, SIZE_MAX, false, NULL);
+}
+
+INLINE void convert_vector(uint8_t *to, const uint8_t *from, tt_dtype from_type, tt_dtype to_type, size_t at,
+                           size_t count, bool streaming) {
+    words value = load_elements(from + at * tt_element_bytes(from_type), from_type, count);
+    store_elements(to + at * tt_element_bytes(to_type), convert(value, from_type, to_type), to_type, count, streaming);
+}
+
+INLINE void convert_run(uint8_t *to, const uint8_t *from, tt_dtype from_type, tt_dtype to_type, size_t count,
+                        bool streaming) {
+    size_t bytes = tt_element_bytes(to_type), done = 0;
+    if (count * bytes >= TT_LEAST_STREAMED && (uintptr_t)to % bytes == 0) {
+        size_t head = bytes_to_line(to) / bytes, end = count - (uintptr_t)(to + count * bytes) % TT_CACHE_LINE / bytes;
+        for (; done < head; done += LANES)
+            convert_vector(to, from, from_type, to_type, done, tt_least(head - done, LANES), false);
+        for (done = head; streaming && done < end; done += LANES)
+            convert_vector(to, from, from_type, to_type, done, LANES, true);
+    }
+    for (; done + LANES <= count; done += LANES)
+        convert_vector(to, from, from_type, to_type, done, LANES, false);
+    if (done < count)
+        convert_vector(to, from, from_type, to_type, done, count - done, false);
+}
+
+/* Runs the statement after it with `from` and `to` at each run of a job, and `pair` at the number of its pair. */
+#define TT_EACH_RUN(job, pairs)                                                                                        \
+    for (size_t pair = 0; pair < (pairs).count; pair++)                                                                \
+        for (size_t row = 0, left; left = (job).inner.count, row < (job).outer.count; row++)                           \
+            for (uint8_t *from = (pairs).from[pair] + row * (job).outer.from,                                          \
+                         *to = (pairs).to[pair] + row * (job).outer.to;                                                \
+                 left; left--, from += (job).inner.from, to += (job).inner.to)
+
+/* From `piece` bytes up to twice as many. */
+INLINE void copy_short_runs(tt_run_job job, tt_pairs pairs, size_t bytes, size_t piece) {
+    if (bytes == piece) {
+        TT_EACH_RUN (job, pairs)
+            copy_piece(to, from, piece, false);
+        return;
+    }
+    size_t last = bytes - piece, last_source = job.filling ? last % 4 : last;
+    TT_EACH_RUN (job, pairs) {
+        copy_piece(to, from, piece, false);
+        copy_piece(to + last, from + last_source, piece, false);
+    }
+}
+
+static void stream_runs(tt_run_job job, tt_pairs pairs, size_t bytes) {
+    size_t wrap = job.filling ? 3 : SIZE_MAX, ahead = bytes <= READ_AHEAD ? READ_AHEAD / (uint32_t)bytes : pairs.count;
+    TT_EACH_RUN (job, pairs) {
+        if (bytes < TT_LEAST_STREAMED && ((uintptr_t)to | bytes) % TT_CACHE_LINE)
+            copy_long(to, from, bytes, wrap, false, NULL);
+        else if (pair + ahead < pairs.count)
+            copy_long(to, from, bytes, wrap, true, pairs.from[pair + ahead]);
+        else
+            copy_long(to, from, bytes, wrap, true, NULL);
+    }
+}
+
+static void copy_runs(const tt_run_job *shared_job, const tt_pairs *shared_pairs) {
+    /* Stores of bytes might alias the originals. */
+    tt_run_job job = *shared_job;
+    tt_pairs pairs = *shared_pairs;
+    size_t bytes = job.size * tt_element_bytes(job.to_type);
+    if (job.streaming && bytes >= TT_CACHE_LINE) {
+        stream_runs(job, pairs, bytes);
+    } else if (bytes > 2 * (size_t)TT_CACHE_LINE) {
+        TT_EACH_RUN (job, pairs)
+            copy_long(to, from, bytes, job.filling ? 3 : SIZE_MAX, false, NULL);
+    } else if (bytes >= 64) {
+        copy_short_runs(job, pairs, bytes, 64);
+    } else if (bytes >= 32) {
+        copy_short_runs(job, pairs, bytes, 32);
+    } else if (bytes >= 16) {
+        copy_short_runs(job, pairs, bytes, 16);
+    } else if (bytes >= 8) {
+        copy_short_runs(job, pairs, bytes, 8);
+    } else if (bytes >= 4) {
+        copy_short_runs(job, pairs, bytes, 4);
+    } else if (bytes >= 2) {
+        copy_short_runs(job, pairs, bytes, 2);
+    } else {
+        copy_short_runs(job, pairs, 1, 1);
+    }
+}
+
+INLINE void convert_runs(tt_run_job job, tt_pairs pairs, tt_dtype from_type, tt_dtype to_type) {
+    TT_EACH_RUN (job, pairs)
+        convert_run(to, from, from_type, to_type, job.size, job.streaming);
+}
+
+static void move_runs(const tt_run_job *job, const tt_pairs *pairs) {
+    if (job->from_type == job->to_type)
+        copy_runs(job, pairs);
+    else if (job->from_type == TT_FLOAT32 && job->to_type == TT_BFLOAT16)
+        convert_runs(*job, *pairs, TT_FLOAT32, TT_BFLOAT16);
+    else if (job->from_type == TT_BFLOAT16 && job->to_type == TT_FLOAT32)
+        convert_runs(*job, *pairs, TT_BFLOAT16, TT_FLOAT32);
+    else if (!tt_is_block_float(job->from_type) && !tt_is_block_float(job->to_type))
+        convert_runs(*job, *pairs, job->from_type, job->to_type);
+}
+
+#endif

@@ -1,0 +1,167 @@
+/* Tiles, a line at a time: 16 elements of a row, which in a block float are a block. */
+#ifndef TT_KERNELS_HOST_SIMD_TILES_H
+#define TT_KERNELS_HOST_SIMD_TILES_H
+
+#include "kernels/host/simd/numbers.h"
+
+enum { PARTS = TT_FACE / LANES }; /* vectors in a line */
+
+typedef struct line {
+    uint8_t *tile;
+    size_t at; /* as tt_tile_strides counts */
+    tt_dtype type;
+} line;
+
+INLINE size_t block_bytes(tt_dtype type) {
+    return type == TT_BFLOAT8_B ? TT_FACE : TT_FACE / 2;
+}
+
+INLINE uint8_t *block_codes(const tt_tile_job *job, line block) {
+    return block.tile + tt_exponent_bytes(job->height * job->width) + block.at * block_bytes(block.type);
+}
+
+INLINE size_t count_in_part(size_t count, size_t part) {
+    return count > part * LANES ? tt_least(count - part * LANES, LANES) : 0;
+}
+
+INLINE words read_part(const tt_tile_job *job, line from, size_t part, size_t count) {
+    if (!tt_is_block_float(from.type))
+        return load_elements(from.tile + from.at + part * LANES * tt_element_bytes(from.type), from.type, count);
+    size_t bytes = block_bytes(from.type) / PARTS;
+    words codes = load_low(block_codes(job, from) + part * bytes, bytes);
+    if (from.type == TT_BFLOAT4_B) {
+        codes = widen(codes, 2);
+        codes = (codes | codes << 8) & 0x00ff00ff;
+        codes = (codes | codes << 4) & 0x0f0f0f0f;
+    }
+    return decode_codes(widen(codes, 1), from.tile[from.at], tt_magnitude_bits(from.type));
+}
+
+INLINE void write_block(const tt_tile_job *job, line to, const words *values) {
+    words shared = TT_EXPONENT_FIELD(values[0]);
+    UNROLLED
+    for (size_t part = 1; part < PARTS; part++)
+        shared = larger(shared, TT_EXPONENT_FIELD(values[part]));
+    shared = largest_lane(shared);
+    to.tile[to.at] = (uint8_t)shared[0];
+    UNROLLED
+    for (size_t part = 0; part < PARTS; part++) {
+        words codes = narrow(encode_codes(values[part], shared, tt_magnitude_bits(to.type)), 1);
+        if (to.type == TT_BFLOAT4_B) {
+            codes = (codes | codes >> 4) & 0x00ff00ff;
+            codes = narrow(codes | codes >> 8, 2);
+        }
+        size_t bytes = block_bytes(to.type) / PARTS;
+        store_low(block_codes(job, to) + part * bytes, codes, bytes, false);
+    }
+}
+
+INLINE void copy_line(const tt_tile_job *job, line from, line to, bool streaming) {
+    if (tt_is_block_float(to.type)) {
+        to.tile[to.at] = from.tile[from.at];
+        copy_piece(block_codes(job, to), block_codes(job, from), block_bytes(to.type), false);
+    } else {
+        copy_piece(to.tile + to.at, from.tile + from.at, (size_t)TT_FACE * tt_element_bytes(to.type), streaming);
+    }
+}
+
+/* The first `count` elements hold values. */
+INLINE void move_line(const tt_tile_job *job, line from, line to, size_t count, bool streaming) {
+    static const int32_t lane_numbers[TT_FACE] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    if (from.type == to.type && count == TT_FACE) {
+        copy_line(job, from, to, streaming);
+        return;
+    }
+    integers lanes;
+    memcpy(&lanes, lane_numbers, sizeof lanes);
+    words values[PARTS];
+    UNROLLED
+    for (size_t part = 0; part < PARTS; part++) {
+        size_t some = count_in_part(count, part);
+        values[part] = everywhere(job->pad);
+        if (some)
+            values[part] = convert(read_part(job, from, part, some), from.type, to.type);
+        if (some < LANES)
+            values[part] = choose(lanes < (int32_t)some, values[part], everywhere(job->pad));
+    }
+    if (tt_is_block_float(to.type)) {
+        write_block(job, to, values);
+        return;
+    }
+    UNROLLED
+    for (size_t part = 0; part < PARTS; part++) {
+        size_t some = job->padded ? LANES : count_in_part(count, part);
+        if (some)
+            store_elements(to.tile + to.at + part * LANES * tt_element_bytes(to.type), values[part], to.type, some,
+                           streaming);
+    }
+}
+
+INLINE size_t row_start(tt_tile_strides strides, uint32_t row) {
+    return row / TT_FACE * strides.down + row % TT_FACE * strides.row;
+}
+
+INLINE void move_rows(tt_tile_job job, tt_pairs tiles, uint32_t first, uint32_t end, bool whole, bool streaming) {
+    size_t from_start = row_start(job.from, first), to_start = row_start(job.to, first);
+    for (size_t i = 0; i < tiles.count; i++) {
+        line from = {tiles.from[i], from_start, job.from_type}, to = {tiles.to[i], to_start, job.to_type};
+        if (tt_is_block_float(to.type) && !first)
+            memset(to.tile, 0, tt_exponent_bytes(TT_FACE)); /* A small tile has too few exponents to fill these. */
+        for (uint32_t row = first; row < end; row++, from.at += job.from.row, to.at += job.to.row) {
+            line from_right = {from.tile, from.at + job.from.right, from.type};
+            line to_right = {to.tile, to.at + job.to.right, to.type};
+            size_t count = whole ? TT_TILE : row < job.rows ? job.columns : 0, left = tt_least(count, TT_FACE);
+            move_line(&job, from, to, left, streaming);
+            if (job.width == TT_TILE)
+                move_line(&job, from_right, to_right, count - left, streaming);
+        }
+    }
+}
+
+INLINE void move_typed_rows(tt_tile_job job, const tt_pairs *tiles, uint32_t first, uint32_t end, tt_dtype from,
+                            tt_dtype to) {
+    job.from_type = from;
+    job.to_type = to;
+    if (job.columns < job.width || job.rows < end)
+        move_rows(job, *tiles, first, end, false, job.streaming);
+    else if (job.streaming && !tt_is_block_float(to))
+        move_rows(job, *tiles, first, end, true, true);
+    else
+        move_rows(job, *tiles, first, end, true, false);
+}
+
+/* The pairs of types that get a routine of their own. An unsigned integer stands for any type that is only moved. */
+#define TILE_TYPES(X)                                                                                                  \
+    X(UINT8, UINT8)                                                                                                    \
+    X(UINT16, UINT16)                                                                                                  \
+    X(UINT32, UINT32)                                                                                                  \
+    X(FLOAT32, BFLOAT16)                                                                                               \
+    X(FLOAT32, BFLOAT8_B)                                                                                              \
+    X(FLOAT32, BFLOAT4_B)                                                                                              \
+    X(BFLOAT16, FLOAT32)                                                                                               \
+    X(BFLOAT16, BFLOAT8_B)                                                                                             \
+    X(BFLOAT16, BFLOAT4_B)                                                                                             \
+    X(BFLOAT8_B, FLOAT32)                                                                                              \
+    X(BFLOAT8_B, BFLOAT16)                                                                                             \
+    X(BFLOAT4_B, FLOAT32)                                                                                              \
+    X(BFLOAT4_B, BFLOAT16)
+
+#define DEFINE_ROUTINE(from, to)                                                                                       \
+    static void move_##from##_to_##to(const tt_tile_job *job, const tt_pairs *tiles, uint32_t first, uint32_t end) {   \
+        move_typed_rows(*job, tiles, first, end, TT_##from, TT_##to);                                                  \
+    }
+TILE_TYPES(DEFINE_ROUTINE)
+
+static void move_any_rows(const tt_tile_job *job, const tt_pairs *tiles, uint32_t first, uint32_t end) {
+    move_rows(*job, *tiles, first, end, false, job->streaming);
+}
+
+static tt_tile_routine *choose_tile_routine(tt_dtype from, tt_dtype to) {
+#define LIST_ROUTINE(from, to) [TT_##from][TT_##to] = move_##from##_to_##to,
+    static tt_tile_routine *const routines[TT_DTYPES][TT_DTYPES] = {TILE_TYPES(LIST_ROUTINE)};
+    if (from == to && tt_element_bytes(to) > 1)
+        from = to = tt_element_bytes(to) == 2 ? TT_UINT16 : TT_UINT32;
+    return routines[from][to] ? routines[from][to] : move_any_rows;
+}
+
+#endif

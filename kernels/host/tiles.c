@@ -1,0 +1,254 @@
+/* Memory is only fast for long sequential reads, and for whole lines written close together. Tiles and rows disagree on
+ * what is sequential, so out of cache the source is prefetched in its own order, a block ahead of its use. */
+#include <string.h>
+
+#include "kernels/host/kinds.h"
+
+enum {
+    BAND = 8,          /* rows that are in hand at once: at any pitch they fit a set of the first-level cache */
+    GROUP_BYTES = 512, /* of each row, when untilizing */
+    MOST_GROUP = GROUP_BYTES / TT_FACE,
+    STAGE_PITCH = TT_CACHE_LINE + GROUP_BYTES,
+    TILES_AHEAD = 4,
+    SCRATCH_PITCH = TT_TILE * 4
+};
+
+typedef struct work {
+    const tt_routines *routines;
+    tt_tile_routine *move;
+    tt_tile_job job;
+    uint32_t end; /* of the rows that are written */
+} work;
+
+static tt_tile_strides strides_of(const tt_tile_job *job, tt_dtype type, bool rows, size_t pitch) {
+    size_t line = tt_is_block_float(type) ? 1 : (size_t)TT_FACE * tt_element_bytes(type);
+    if (rows)
+        return (tt_tile_strides){pitch, line, TT_FACE * pitch};
+    return (tt_tile_strides){line, tt_least(job->height, TT_FACE) * line, job->width * line};
+}
+
+/* Transposed faces are the ordinary faces of the transposed tile, which is what `flipped` gives. */
+static work plan(const tt_routines *routines, const tt_step *step, size_t from_pitch, size_t to_pitch, bool flipped) {
+    const tt_tiles *tiles = &step->tiles;
+    tt_tile_job job = {.from_type = step->from_type,
+                       .to_type = step->to_type,
+                       .height = flipped ? tiles->width : tiles->height,
+                       .width = flipped ? tiles->height : tiles->width,
+                       .rows = flipped ? tiles->columns : tiles->rows,
+                       .columns = flipped ? tiles->rows : tiles->columns,
+                       .pad = step->value,
+                       .padded = tiles->to_form != TT_ROWS};
+    job.from = strides_of(&job, job.from_type, tiles->from_form == TT_ROWS, from_pitch);
+    job.to = strides_of(&job, job.to_type, !job.padded, to_pitch);
+    return (work){routines, routines->tiles(job.from_type, job.to_type), job, job.padded ? job.height : job.rows};
+}
+
+static tt_pairs part(const tt_pairs *pairs, size_t first, size_t most) {
+    return (tt_pairs){pairs->from + first, pairs->to + first, tt_least(pairs->count - first, most)};
+}
+
+static void move_band(const work *it, const tt_pairs *tiles, uint32_t row, uint32_t rows) {
+    it->move(&it->job, tiles, row, (uint32_t)tt_least(row + rows, it->end));
+}
+
+static void move_tiles(const work *it, const tt_pairs *tiles, uint32_t band) {
+    for (uint32_t row = 0; row < it->end; row += band)
+        move_band(it, tiles, row, band);
+}
+
+/* How many tiles, from the first, lie side by side in rows. */
+static size_t strip_length(uint8_t *const *addresses, size_t count, size_t tile_bytes) {
+    size_t length = 1;
+    while (length < count && addresses[length] == addresses[length - 1] + tile_bytes)
+        length++;
+    return length;
+}
+
+static bool are_on_lines(const tt_pairs *tiles, size_t stride) {
+    uintptr_t bits = stride;
+    for (size_t i = 0; i < tiles->count; i++)
+        bits |= (uintptr_t)tiles->to[i];
+    return bits % TT_CACHE_LINE == 0;
+}
+
+static size_t source_tile_bytes(const work *it) {
+    return tt_tile_bytes(it->job.from_type, it->job.height * it->job.width);
+}
+
+static inline void prefetch(const uint8_t *start, size_t bytes) {
+    for (size_t i = 0; i < bytes; i += TT_CACHE_LINE)
+        tt_prefetch(start + i);
+}
+
+/* ---- Rows to tiles ---- */
+
+/* Prefetches rows one after another, a piece at a time. */
+typedef struct scout {
+    const uint8_t *row;
+    size_t at, row_bytes, pitch;
+} scout;
+
+static inline void scout_on(scout *it, size_t bytes) {
+    for (size_t i = 0; i < bytes; i += TT_CACHE_LINE) {
+        tt_prefetch(it->row + it->at);
+        it->at += TT_CACHE_LINE;
+        if (it->at >= it->row_bytes) {
+            it->at = 0;
+            it->row += it->pitch;
+        }
+    }
+}
+
+/* `next` is where the rows after this strip's start. */
+static void stream_strip_to_tiles(const work *it, const tt_pairs *strip, const uint8_t *next, bool cold) {
+    size_t pitch = it->job.from.row, tile_bytes = (size_t)it->job.columns * tt_element_bytes(it->job.from_type);
+    size_t band_bytes = tt_least(BAND, it->job.rows) * tile_bytes;
+    scout ahead = {strip->from[0], 0, strip->count * tile_bytes, pitch};
+    if (cold)
+        scout_on(&ahead, strip->count * band_bytes);
+    for (uint32_t row = 0; row < it->end; row += BAND) {
+        ahead.row = row + BAND < it->job.rows ? strip->from[0] + (row + BAND) * pitch : next;
+        ahead.at = 0;
+        for (size_t i = 0; i < strip->count; i++) {
+            tt_pairs tile = part(strip, i, 1);
+            scout_on(&ahead, row < it->job.rows ? band_bytes : 0);
+            move_band(it, &tile, row, BAND);
+        }
+    }
+}
+
+static void stream_rows_to_tiles(const work *it, const tt_pairs *tiles, bool cold) {
+    size_t tile_bytes = (size_t)it->job.columns * tt_element_bytes(it->job.from_type);
+    for (size_t first = 0, end; first < tiles->count; first = end) {
+        end = first + strip_length(tiles->from + first, tiles->count - first, tile_bytes);
+        tt_pairs strip = part(tiles, first, end - first);
+        /* After the last strip, the rows below it are the best guess. */
+        const uint8_t *next = end < tiles->count ? tiles->from[end] : strip.from[0] + it->job.rows * it->job.from.row;
+        stream_strip_to_tiles(it, &strip, next, cold && !first);
+    }
+}
+
+/* ---- Tiles to rows ---- */
+
+/* Rows that do not start on a line pass through a stage. Each row there begins with the last line of the group before,
+ * so that only the ends of the strip are parts of lines. */
+typedef struct stage {
+    _Alignas(TT_CACHE_LINE) uint8_t rows[TT_TILE][STAGE_PITCH];
+    uint8_t *tiles[MOST_GROUP];
+    work into;
+} stage;
+
+static void flush_row(const work *it, uint8_t *staged, uint8_t *to, size_t bytes, bool first, bool last) {
+    size_t before = first ? 0 : (uintptr_t)to % TT_CACHE_LINE;
+    size_t after = last ? 0 : (uintptr_t)(to + bytes) % TT_CACHE_LINE;
+    it->routines->copy(to - before, staged + TT_CACHE_LINE - before, before + bytes - after, true);
+    memmove(staged, staged + bytes, TT_CACHE_LINE);
+}
+
+/* The strip is the first `length` of the tiles; the others are only prefetched. */
+static void stream_strip_to_rows(const work *it, const tt_pairs *tiles, size_t length, stage *through) {
+    size_t row_bytes = (size_t)it->job.columns * tt_element_bytes(it->job.to_type);
+    size_t most = tt_least(GROUP_BYTES / row_bytes, MOST_GROUP), source_bytes = source_tile_bytes(it);
+    uint32_t band = through ? 1 : 2, bands = (it->end + band - 1) / band;
+    size_t share = (most * source_bytes + bands - 1) / bands;
+    for (size_t first = 0; first < length; first += most) {
+        tt_pairs group = part(tiles, first, tt_least(most, length - first));
+        size_t next = first + group.count, at = 0;
+        for (uint32_t row = 0; row < it->end; row += band) {
+            for (size_t i = 0; i < share && next < tiles->count; i += TT_CACHE_LINE) {
+                tt_prefetch(tiles->from[next] + at);
+                at += TT_CACHE_LINE;
+                if (at >= source_bytes) {
+                    at = 0;
+                    next++;
+                }
+            }
+            if (!through) {
+                move_band(it, &group, row, band);
+                continue;
+            }
+            move_band(&through->into, &(tt_pairs){group.from, through->tiles, group.count}, row, band);
+            flush_row(it, through->rows[row], group.to[0] + row * it->job.to.row, group.count * row_bytes, !first,
+                      first + group.count == length);
+        }
+    }
+}
+
+static void stream_tiles_to_rows(work *it, const tt_pairs *tiles) {
+    size_t row_bytes = (size_t)it->job.columns * tt_element_bytes(it->job.to_type);
+    it->job.streaming = it->job.columns == it->job.width && are_on_lines(tiles, it->job.to.row | row_bytes);
+    stage through;
+    through.into = *it;
+    through.into.job.to = strides_of(&it->job, it->job.to_type, true, STAGE_PITCH);
+    for (size_t i = 0; i < MOST_GROUP && i * row_bytes < GROUP_BYTES; i++)
+        through.tiles[i] = through.rows[0] + TT_CACHE_LINE + i * row_bytes;
+    for (size_t first = 0, length; first < tiles->count; first += length) {
+        tt_pairs rest = part(tiles, first, SIZE_MAX);
+        length = strip_length(rest.to, rest.count, row_bytes);
+        bool staged = !it->job.streaming && row_bytes >= TT_FACE && length * row_bytes >= TT_LEAST_STREAMED;
+        stream_strip_to_rows(it, &rest, length, staged ? &through : NULL);
+    }
+}
+
+/* ---- Tiles to tiles ---- */
+
+static void move_each_tile(const work *it, const tt_pairs *tiles, bool streaming) {
+    for (size_t i = 0; i < tiles->count; i++) {
+        tt_pairs tile = part(tiles, i, 1);
+        if (streaming && i + TILES_AHEAD < tiles->count)
+            prefetch(tiles->from[i + TILES_AHEAD], source_tile_bytes(it));
+        move_tiles(it, &tile, TT_FACE);
+    }
+}
+
+/* Where only one side is transposed, each tile is laid out in rows, and those are transposed. */
+static void transpose_tiles(const tt_routines *routines, const tt_step *step, size_t pitch, tt_points *points) {
+    tt_step in = *step, out = *step;
+    in.to_type = out.from_type = tt_is_block_float(step->from_type) ? TT_FLOAT32 : step->from_type;
+    in.tiles.to_form = out.tiles.from_form = TT_ROWS;
+    work unpack = plan(routines, &in, pitch, SCRATCH_PITCH, step->tiles.from_form == TT_TRANSPOSED_FACES);
+    work pack = plan(routines, &out, SCRATCH_PITCH, pitch, step->tiles.to_form == TT_TRANSPOSED_FACES);
+    uint32_t size = tt_element_bytes(in.to_type);
+    tt_span along = {unpack.job.rows, SCRATCH_PITCH, size}, across = {unpack.job.columns, size, SCRATCH_PITCH};
+    _Alignas(TT_CACHE_LINE) uint8_t scratch[2][TT_TILE * SCRATCH_PITCH];
+    uint8_t *rows = scratch[0], *columns = scratch[1];
+    for (tt_pairs batch; tt_points_next(points, &batch);) {
+        for (size_t i = 0; i < batch.count; i++) {
+            move_tiles(&unpack, &(tt_pairs){batch.from + i, &rows, 1}, TT_FACE);
+            if (along.count && across.count)
+                routines->transpose(columns, rows, size, &along, &across);
+            move_tiles(&pack, &(tt_pairs){&columns, batch.to + i, 1}, TT_FACE);
+        }
+    }
+}
+
+void tt_host_tiles(const tt_routines *routines, const tt_step *step, tt_points *points, bool streaming) {
+    tt_step typed = *step;
+    typed.from_type = points->from->type;
+    typed.to_type = points->to->type;
+    tt_form from = step->tiles.from_form, to = step->tiles.to_form;
+    const tt_host_place *rows = from == TT_ROWS ? points->from : points->to;
+    size_t pitch = (size_t)step->size * (rows->place.banks ? 1 : rows->scale);
+    if ((from == TT_TRANSPOSED_FACES) != (to == TT_TRANSPOSED_FACES)) {
+        transpose_tiles(routines, &typed, pitch, points);
+        return;
+    }
+    work it = plan(routines, &typed, pitch, pitch, to == TT_TRANSPOSED_FACES);
+    streaming &= it.job.rows && it.job.columns;
+    bool cold = true;
+    for (tt_pairs batch; tt_points_next(points, &batch); cold = false) {
+        if (streaming && to != TT_ROWS)
+            it.job.streaming = are_on_lines(&batch, tt_tile_bytes(it.job.to_type, it.job.height * it.job.width));
+        if (from != TT_ROWS && to != TT_ROWS)
+            move_each_tile(&it, &batch, streaming);
+        else if (streaming && from == TT_ROWS)
+            stream_rows_to_tiles(&it, &batch, cold);
+        else if (streaming)
+            stream_tiles_to_rows(&it, &batch);
+        else
+            for (size_t first = 0; first < batch.count; first += BAND) {
+                tt_pairs group = part(&batch, first, BAND);
+                move_tiles(&it, &group, BAND);
+            }
+    }
+}
