@@ -49,7 +49,7 @@ static tt_status add_tensor(linker *l, const tt_item *item, uint32_t number, tt_
 
 static tt_status add_item(linker *l, const tt_item *item) {
     tt_tensor *tensor = NULL;
-    TT_TRY(tt_item_blame(item, tt_item_check_complete(item)));
+    TT_TRY(tt_item_check_complete(item));
     TT_TRY(add_tensor(l, item, 0, &tensor));
     return is_numbered(tensor) ? declare(l, item->name, tensor) : TT_OK;
 }

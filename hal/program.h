@@ -10,6 +10,9 @@
  * (counters, stages, packet headers, command windows), then buffers. */
 enum { TT_FIRMWARE_END = 0x12200 };
 
+/* The loader puts command lists that outgrow L1 above the buffers in DRAM. Each bank keeps this much free for that. */
+enum { TT_DRAM_FOR_COMMANDS = 32 << 20 };
+
 typedef TT_VECTOR(uint32_t) tt_words; /* a list of commands, without the final TT_END */
 
 /* The same range of addresses on some nodes of some chips. Buffers are listed in order of birth, and a later one may

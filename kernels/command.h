@@ -113,6 +113,14 @@ static inline uint32_t tt_stage_bytes(const tt_move *move) {
     return 2 * (move->step_count - 1U) * move->half_bytes;
 }
 
+/* Whether both ends of every block start on a line of the NoC. A staged block lies as its end does. */
+static inline bool tt_ends_are_aligned(const tt_end *from, const tt_end *to, const tt_loop *loops, uint32_t count) {
+    uint32_t bytes = from->address | to->address;
+    for (uint32_t i = 0; i < count; i++)
+        bytes |= loops[i].from.bytes | loops[i].to.bytes;
+    return bytes % TT_NOC_ALIGNMENT == 0;
+}
+
 /* An end as a device is given it. */
 typedef struct tt_place {
     const uint8_t *nodes;

@@ -1,0 +1,88 @@
+/* From a graph to a program, and from a program back to what its graph means. */
+#include <string.h>
+
+#include "frontends/json.h"
+#include "graph/reference.h"
+#include "hal/arrays.h"
+#include "hal/backend.h"
+#include "hal/verify.h"
+#include "scheduler/schedule.h"
+
+static tt_status find_machine(const tt_graph *graph, const tt_compile_options *options, tt_arena *arena,
+                              tt_machine *machine) {
+    const tt_value *named = tt_item_get(&graph->settings, "machine");
+    const tt_backend *backend = NULL;
+    TT_TRY(tt_backend_find(options->backend, &backend));
+    if (options->machine)
+        TT_TRY(tt_machine_find(options->machine, arena, machine));
+    else
+        TT_TRY(tt_item_blame(&graph->settings, tt_machine_find(named ? named->text : "n150", arena, machine)));
+    return backend->discover ? backend->discover(machine) : TT_OK;
+}
+
+static tt_status finish(const tt_graph *graph, tt_program *program) {
+    tt_text source = {0};
+    tt_status status = tt_json_write(graph, &source);
+    if (status) {
+        tt_text_free(&source);
+        return status;
+    }
+    TT_TRY(tt_text_keep(&source, &program->arena, &program->source));
+    status = tt_verify(program);
+    if (tt_status_code(status) != TT_INVALID)
+        return status;
+    tt_status defect = tt_error(TT_INTERNAL, "the scheduler made a bad program: %s", tt_status_message(status));
+    tt_status_free(status);
+    return defect;
+}
+
+tt_status tt_compile(const tt_graph *graph, const tt_compile_options *options, tt_program **program) {
+    const tt_compile_options defaults = {0};
+    if (!options)
+        options = &defaults;
+    tt_model model = {0};
+    tt_machine machine;
+    tt_program *made = NULL;
+    tt_status status = tt_model_make(graph, &model);
+    if (!status)
+        status = find_machine(graph, options, &model.arena, &machine);
+    if (!status)
+        status = tt_schedule(&model, &machine, !options->no_fuse, &made);
+    tt_arena_release(&model.arena);
+    if (!status)
+        status = finish(graph, made);
+    if (status)
+        tt_program_free(made);
+    else
+        *program = made;
+    return status;
+}
+
+static bool is_like(const tt_tensor_info *info, const tt_tensor *tensor) {
+    return info->dtype == tensor->type.dtype && info->count == tt_element_count(&tensor->type);
+}
+
+/* A program file holds both, and nothing else ties them together. */
+static tt_status check_source(const tt_program *program, const tt_model *model) {
+    bool same = program->inputs.count == model->graph->inputs.count && program->outputs.count == model->outputs.count;
+    for (size_t i = 0; same && i < program->inputs.count; i++)
+        same = is_like(&program->inputs.items[i].info, model->tensors.items[i]);
+    for (size_t i = 0; same && i < program->outputs.count; i++)
+        same = is_like(&program->outputs.items[i].info, model->outputs.items[i]);
+    return same ? TT_OK : tt_error(TT_INVALID, "the program's inputs and outputs are not those of the graph in it");
+}
+
+tt_status tt_program_evaluate(const tt_program *program, const tt_array *inputs, const tt_array *outputs) {
+    tt_graph *graph = NULL;
+    tt_model model = {0};
+    TT_TRY(tt_check_arrays(program, inputs, outputs));
+    TT_TRY(tt_graph_parse(program->source, strlen(program->source), "the program's graph", &graph));
+    tt_status status = tt_model_make(graph, &model);
+    if (!status)
+        status = check_source(program, &model);
+    if (!status)
+        status = tt_model_evaluate(&model, inputs, outputs);
+    tt_arena_release(&model.arena);
+    tt_graph_free(graph);
+    return status;
+}

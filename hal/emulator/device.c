@@ -1,0 +1,109 @@
+/* The device interface as copies in host memory. The verifier has checked every address. */
+#include "hal/access.h"
+#include "hal/emulator/emulator.h"
+#include "kernels/host/step.h"
+
+static tt_agent *agent_of(tt_dev *dev) {
+    return (tt_agent *)dev;
+}
+
+static void wake_site(const tt_agent *from, const tt_site *site) {
+    for (int i = 0; i < TT_LANES; i++)
+        if (site->agents[i])
+            from->emulator->wake(site->agents[i]);
+}
+
+static void step(tt_dev *dev, const tt_step *what, const tt_place *from, const tt_place *to) {
+    tt_agent *agent = agent_of(dev);
+    const tt_emulator *emulator = agent->emulator;
+    const bool staged = !to->banks && to->address < emulator->load->program->l1_base;
+    const bool streaming = !staged && emulator->buffer_streams &&
+                           emulator->buffer_streams[((const tt_move *)agent->lane.command)->to.buffer];
+    agent->streamed |= streaming;
+    tt_host_step(what, &(tt_host_place){agent->memory, dev->l1, *from, 1, what->from_type},
+                 &(tt_host_place){agent->memory, dev->l1, *to, 1, what->to_type}, streaming);
+}
+
+static bool idle(tt_dev *dev) {
+    (void)dev;
+    return true;
+}
+
+static void read_bytes(tt_dev *dev, uint32_t node, uint32_t from, uint32_t to, uint32_t bytes) {
+    tt_host_copy(dev->l1 + to, agent_of(dev)->memory[node] + from, bytes, false);
+}
+
+static void write_bytes(tt_dev *dev, uint32_t node, uint32_t to, uint32_t from, uint32_t bytes) {
+    tt_agent *agent = agent_of(dev);
+    const bool streaming = agent->emulator->deliveries_stream && (tt_is_worker(node) || tt_is_dram(node));
+    agent->streamed |= streaming;
+    tt_host_copy(agent->memory[node] + to, dev->l1 + from, bytes, streaming);
+}
+
+static void multicast(tt_dev *dev, uint32_t first, uint32_t last, uint32_t to, uint32_t from, uint32_t bytes) {
+    const tt_bits nodes = tt_rectangle_nodes(first, last);
+    TT_EACH_BIT (node, &nodes)
+        write_bytes(dev, node, to, from, bytes);
+}
+
+static void fence(tt_agent *agent) {
+    if (agent->streamed)
+        tt_host_fence();
+    agent->streamed = false;
+}
+
+static void increment(tt_dev *dev, uint32_t node, uint32_t address, uint32_t amount) {
+    tt_agent *agent = agent_of(dev);
+    fence(agent);
+    atomic_fetch_add((_Atomic uint32_t *)(agent->memory[node] + address), amount);
+    wake_site(agent, &agent->sites[node]);
+}
+
+static uint32_t counter(tt_dev *dev, uint32_t address) {
+    return atomic_load((_Atomic uint32_t *)(dev->l1 + address));
+}
+
+static void bump_site(const tt_agent *from, const tt_site *site, uint32_t index, uint32_t amount) {
+    atomic_fetch_add(&site->streams[index], amount);
+    wake_site(from, site);
+}
+
+static void bump(tt_dev *dev, uint32_t node, uint32_t index, uint32_t amount) {
+    bump_site(agent_of(dev), &agent_of(dev)->sites[node], index, amount);
+}
+
+static uint32_t stream(tt_dev *dev, uint32_t index) {
+    return atomic_load(&agent_of(dev)->site->streams[index]) & TT_STREAM_MASK;
+}
+
+static void link_bump(tt_dev *dev, uint32_t index, uint32_t amount) {
+    bump_site(agent_of(dev), agent_of(dev)->far->site, index, amount);
+}
+
+static void link_send(tt_dev *dev, uint32_t to, uint32_t from, uint32_t bytes, uint32_t index) {
+    tt_host_copy(agent_of(dev)->far->dev.l1 + to, dev->l1 + from, bytes, false);
+    link_bump(dev, index, 1);
+}
+
+const tt_dev_calls tt_immediate_calls = {.step = step,
+                                         .idle = idle,
+                                         .read = read_bytes,
+                                         .write = write_bytes,
+                                         .multicast = multicast,
+                                         .increment = increment,
+                                         .counter = counter,
+                                         .bump = bump,
+                                         .stream = stream,
+                                         .link_ready = idle,
+                                         .link_send = link_send,
+                                         .link_bump = link_bump};
+
+void tt_agent_turn(tt_agent *agent) {
+    if (agent->far) {
+        while (tt_router_run(&agent->router, &agent->dev)) {
+        }
+    } else {
+        agent->state = tt_lane_run(&agent->lane, &agent->dev);
+    }
+    fence(agent); /* Its next turn may be on another thread. */
+}

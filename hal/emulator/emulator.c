@@ -1,0 +1,125 @@
+/* The emulator as a back end. */
+#include "hal/emulator/emulator.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "hal/routes.h"
+
+static void close_emulator(void *device) {
+    tt_emulator *emulator = device;
+    tt_arena_release(&emulator->arena);
+    free(emulator);
+}
+
+static tt_status add_agent(tt_emulator *emulator, tt_site *sites, uint32_t chip, uint32_t node, uint32_t lane) {
+    tt_agent *agent = &emulator->agents[emulator->agent_count++];
+    uint8_t *const *memory = emulator->load->memory.chips[chip];
+    tt_site *site = &sites[(size_t)chip * TT_NODES + node];
+    *agent = (tt_agent){{&tt_immediate_calls, memory[node]}, emulator, site, site - node, .memory = memory};
+    site->agents[lane] = agent;
+    if (!site->streams)
+        TT_NEW(&emulator->arena, site->streams, TT_STREAMS);
+    return TT_OK;
+}
+
+/* The shuffled device starts a step long after its lane has left the move, so it cannot ask which buffer that was. */
+static tt_status find_streaming(tt_emulator *emulator) {
+    const tt_program *program = emulator->load->program;
+    if (emulator->load->options.shuffle)
+        return TT_OK;
+    TT_NEW(&emulator->arena, emulator->buffer_streams, program->buffers.count);
+    for (size_t i = 0; i < program->buffers.count; i++) {
+        const tt_buffer *buffer = &program->buffers.items[i];
+        emulator->buffer_streams[i] = tt_buffer_streams(buffer);
+        emulator->bytes += (uint64_t)buffer->bytes * tt_bits_count(&buffer->nodes);
+    }
+    TT_EACH (lane, program->lanes)
+        TT_EACH_COMMAND (command, lane->commands)
+            if (lane->outlet.slots && command->opcode == TT_MOVE)
+                emulator->deliveries_stream |= emulator->buffer_streams[((const tt_move *)command)->to.buffer];
+    return tt_threads_open(emulator);
+}
+
+static tt_status load(tt_emulator *emulator) {
+    const tt_load *what = emulator->load;
+    const tt_program *program = what->program;
+    tt_site *sites = NULL;
+    TT_NEW(&emulator->arena, sites, (size_t)program->machine.chip_count * TT_NODES);
+    TT_NEW(&emulator->arena, emulator->agents, program->lanes.count + program->routers.count);
+    TT_EACH (lane, program->lanes)
+        TT_TRY(add_agent(emulator, sites, lane->chip, lane->node, lane->lane));
+    tt_agent *routers = emulator->agents + emulator->agent_count;
+    TT_EACH (router, program->routers) {
+        TT_TRY(add_agent(emulator, sites, router->chip, TT_FIRST_ETHERNET + router->channel, 0));
+        routers[router - program->routers.items].far =
+            &routers[tt_far_router(program, router) - program->routers.items];
+    }
+    TT_EACH (segment, what->image.segments)
+        if (segment->data)
+            memcpy(what->memory.chips[segment->chip][segment->node] + segment->address, segment->data, segment->bytes);
+    return find_streaming(emulator);
+}
+
+static tt_status open_emulator(const tt_load *what, void **device) {
+    tt_emulator *emulator = calloc(1, sizeof *emulator);
+    if (!emulator)
+        return tt_no_memory();
+    emulator->load = what;
+    tt_status status = load(emulator);
+    if (status)
+        close_emulator(emulator);
+    else
+        *device = emulator;
+    return status;
+}
+
+static void start(tt_emulator *emulator) {
+    const tt_load *what = emulator->load;
+    const tt_program *program = what->program;
+    TT_EACH (segment, what->image.counters)
+        memset(what->memory.chips[segment->chip][segment->node] + segment->address, 0, segment->bytes);
+    for (size_t i = 0; i < emulator->agent_count; i++) {
+        tt_agent *agent = &emulator->agents[i];
+        if (agent->far)
+            tt_router_start(&agent->router, tt_dev_l1(&agent->dev, program->machine.arch->router_start));
+        else
+            tt_lane_start(&agent->lane, &agent->dev, &what->image.lanes[i]);
+        if (agent->far || agent->lane.setup->outlet.slots)
+            memset((void *)agent->site->streams, 0, TT_STREAMS * sizeof *agent->site->streams);
+    }
+}
+
+static tt_status report_stuck(tt_emulator *emulator) {
+    const tt_program *program = emulator->load->program;
+    tt_lane_stop *stops = calloc(program->lanes.count, sizeof *stops);
+    if (!stops)
+        return tt_no_memory();
+    for (size_t i = 0; i < program->lanes.count; i++) {
+        tt_agent *agent = &emulator->agents[i];
+        stops[i].state = agent->state;
+        if (agent->state == TT_LANE_WAITS_FOR_COUNTER) {
+            stops[i].wait = ((const tt_waits *)agent->lane.command)->items[agent->lane.item];
+            stops[i].reached = TT_DEV(counter, &agent->dev, stops[i].wait.counter);
+        }
+    }
+    tt_status status = tt_stuck_error(program, stops);
+    free(stops);
+    return status;
+}
+
+static tt_status run(void *device) {
+    tt_emulator *emulator = device;
+    const tt_load *what = emulator->load;
+    start(emulator);
+    if (what->options.shuffle)
+        TT_TRY(tt_shuffle_run(emulator, what->options.seed + emulator->runs++));
+    else
+        tt_threads_run(emulator);
+    for (size_t i = 0; i < what->program->lanes.count; i++)
+        if (emulator->agents[i].state != TT_LANE_DONE)
+            return report_stuck(emulator);
+    return TT_OK;
+}
+
+const tt_backend tt_emulator_backend = {.name = "emulator", .open = open_emulator, .run = run, .close = close_emulator};

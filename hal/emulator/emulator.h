@@ -1,0 +1,58 @@
+/* The emulator: the real kernels over host memory, with no clock. */
+#ifndef TT_HAL_EMULATOR_EMULATOR_H
+#define TT_HAL_EMULATOR_EMULATOR_H
+
+#include <stdatomic.h>
+
+#include "hal/backend.h"
+
+typedef struct tt_emulator tt_emulator;
+
+/* A RISC-V core that runs a lane or a router. */
+typedef struct tt_agent {
+    tt_dev dev;
+    tt_emulator *emulator;
+    struct tt_site *site, *sites; /* its own, and all of its chip's by node */
+    struct tt_agent *far;         /* the router across its link; NULL for a lane */
+    uint8_t *const *memory;       /* of its chip, by node */
+    bool streamed;                /* it has made streaming stores since its last fence */
+    tt_lane_state state;
+    union {
+        tt_lane lane;
+        tt_router router;
+    };
+} tt_agent;
+
+/* A node that has agents. */
+typedef struct tt_site {
+    tt_agent *agents[TT_LANES];
+    _Atomic uint32_t *streams;
+} tt_site;
+
+struct tt_emulator {
+    tt_arena arena;
+    const tt_load *load;
+    tt_agent *agents; /* the program's lanes, then its routers */
+    size_t agent_count;
+    bool *buffer_streams;
+    bool deliveries_stream;
+    uint64_t bytes; /* in all buffers */
+    uint64_t runs;
+
+    /* Whatever is running the agents: it gives one another turn when something that it may wait for has changed. */
+    void (*wake)(tt_agent *agent);
+    void *driver;
+};
+
+/* A device on which everything is finished when the call returns. */
+extern const tt_dev_calls tt_immediate_calls;
+
+/* Runs an agent until it has to wait. */
+void tt_agent_turn(tt_agent *agent);
+
+/* Each of these runs the started agents until none can go on. */
+tt_status tt_threads_open(tt_emulator *emulator);
+void tt_threads_run(tt_emulator *emulator);
+tt_status tt_shuffle_run(tt_emulator *emulator, uint64_t seed);
+
+#endif

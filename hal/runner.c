@@ -1,0 +1,142 @@
+/* A program on a back end. */
+#include <sched.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "hal/arrays.h"
+#include "hal/host_moves.h"
+
+enum { MOST_THREADS = 1024 };
+
+struct tt_runner {
+    tt_arena arena;
+    tt_load load;
+    const tt_backend *backend;
+    void *device;
+    tt_host_moves uploads, downloads;
+    bool has_results;
+};
+
+static tt_status start_threads(tt_load *load) {
+    uint32_t *threads = &load->options.threads;
+    cpu_set_t allowed;
+    if (*threads > MOST_THREADS)
+        return tt_error(TT_INVALID, "%u threads; expected at most %d", *threads, MOST_THREADS);
+    if (!*threads)
+        *threads = sched_getaffinity(0, sizeof allowed, &allowed) ? 1 : (uint32_t)CPU_COUNT(&allowed);
+    load->pool = *threads > 1 ? pthreadpool_create(*threads) : NULL;
+    return *threads > 1 && !load->pool ? tt_no_memory() : TT_OK;
+}
+
+static tt_status open_runner(tt_runner *runner) {
+    tt_load *load = &runner->load;
+    const tt_program *program = load->program;
+    TT_TRY(tt_backend_find(load->options.backend, &runner->backend));
+    load->options.backend = runner->backend->name;
+    if (load->options.shuffle && runner->backend != &tt_emulator_backend)
+        return tt_error(TT_INVALID, "only the emulator can shuffle, and the back end is %s", runner->backend->name);
+    TT_TRY(start_threads(load));
+    TT_TRY(tt_image_build(program, &runner->arena, &load->image));
+    TT_TRY(tt_memory_open(program, &load->image, &runner->arena, &load->memory));
+    runner->uploads.load = runner->downloads.load = load;
+    TT_EACH (port, program->inputs)
+        TT_TRY(tt_host_moves_add(&runner->uploads, &runner->arena, port, port->moves,
+                                 (size_t)(port - program->inputs.items)));
+    TT_EACH (port, program->outputs)
+        TT_TRY(tt_host_moves_add(&runner->downloads, &runner->arena, port, port->moves,
+                                 (size_t)(port - program->outputs.items)));
+    return runner->backend->open(load, &runner->device);
+}
+
+tt_status tt_runner_open(const tt_program *program, const tt_run_options *options, tt_runner **runner) {
+    tt_runner *made = calloc(1, sizeof *made);
+    if (!made)
+        return tt_no_memory();
+    made->load.program = program;
+    if (options)
+        made->load.options = *options;
+    tt_status status = open_runner(made);
+    if (status)
+        tt_runner_close(made);
+    else
+        *runner = made;
+    return status;
+}
+
+void tt_runner_close(tt_runner *runner) {
+    if (!runner)
+        return;
+    if (runner->device)
+        runner->backend->close(runner->device);
+    if (runner->load.pool)
+        pthreadpool_destroy(runner->load.pool);
+    tt_memory_close(&runner->load.memory);
+    tt_arena_release(&runner->arena);
+    free(runner);
+}
+
+/* Seconds since `*since`, which becomes now. */
+static double lap(struct timespec *since) {
+    const struct timespec before = *since;
+    clock_gettime(CLOCK_MONOTONIC, since);
+    return (double)(since->tv_sec - before.tv_sec) + 1e-9 * (double)(since->tv_nsec - before.tv_nsec);
+}
+
+tt_status tt_runner_run(tt_runner *runner, const tt_array *inputs, const tt_array *outputs, tt_seconds *seconds) {
+    const tt_program *program = runner->load.program;
+    const tt_backend *backend = runner->backend;
+    TT_TRY(tt_check_arrays(program, inputs, outputs));
+    runner->has_results = false;
+    struct timespec clock = {0};
+    tt_seconds taken;
+    lap(&clock);
+
+    tt_host_moves_run(&runner->uploads, inputs);
+    TT_EACH (port, program->inputs)
+        TT_TRY(backend->write ? backend->write(runner->device, port) : TT_OK);
+    taken.upload = lap(&clock);
+
+    TT_TRY(backend->run(runner->device));
+    taken.execute = lap(&clock);
+
+    TT_EACH (port, program->outputs)
+        TT_TRY(backend->read ? backend->read(runner->device, port) : TT_OK);
+    tt_host_moves_run(&runner->downloads, outputs);
+    taken.download = lap(&clock);
+
+    runner->has_results = true;
+    if (seconds)
+        *seconds = taken;
+    return TT_OK;
+}
+
+static tt_status visit_all_pages(tt_runner *runner, const tt_port *port, tt_arena *scratch, tt_page_visitor visit,
+                                 void *context) {
+    tt_host_moves moves = {&runner->load};
+    tt_array pages = {.count = (size_t)port->page_count * port->page_bytes, .dtype = TT_UINT8};
+    pages.data = tt_arena_alloc(scratch, pages.count, 1);
+    if (!pages.data)
+        return tt_no_memory();
+    TT_TRY(tt_host_moves_add(&moves, scratch, port, port->page_moves, 0));
+    tt_host_moves_run(&moves, &pages);
+    return visit(context, -1, -1, pages.data, pages.count);
+}
+
+tt_status tt_runner_visit_pages(tt_runner *runner, size_t output, tt_page_visitor visit, void *context) {
+    const tt_program *program = runner->load.program;
+    if (output >= program->outputs.count)
+        return tt_error(TT_INVALID, "there is no output %zu; the program has %zu", output, program->outputs.count);
+    if (!runner->has_results)
+        return tt_error(TT_INVALID, "there are no pages to visit until a run has succeeded");
+    const tt_port *port = &program->outputs.items[output];
+    const tt_buffer *buffer = &program->buffers.items[port->buffer];
+    tt_arena scratch = {0};
+    tt_status status = visit_all_pages(runner, port, &scratch, visit, context);
+    tt_arena_release(&scratch);
+    TT_EACH_BIT (node, &buffer->nodes)
+        if (!status && port->sharded)
+            status = visit(context, (int)(tt_is_dram(node) ? tt_dram_bank(node) : node % TT_GRID_PITCH),
+                           (int)(tt_is_dram(node) ? 0 : node / TT_GRID_PITCH),
+                           runner->load.memory.chips[port->chip][node] + buffer->address, buffer->bytes);
+    return status;
+}

@@ -1,0 +1,120 @@
+#include "hal/verify/census.h"
+
+#include "hal/verify/checks.h"
+
+const tt_packet *tt_increment_of(const tt_command *command) {
+    if (command->opcode != TT_POST)
+        return NULL;
+    const tt_packet *packet = &((const tt_post *)command)->packet;
+    return packet->command >= TT_PACKET_INCREMENT ? packet : NULL;
+}
+
+uint32_t tt_census_actor(const tt_census *census, uint32_t lane, uint32_t route, uint32_t chip) {
+    const uint32_t key[] = {lane, route, chip};
+    return route == TT_NONE ? census->actor_of[lane] : tt_map_find(&census->route_actors, key, sizeof key);
+}
+
+tt_status tt_census_chips(const tt_census *census, uint32_t lane, uint32_t route, tt_bits *chips) {
+    const tt_lane_program *own = &census->program->lanes.items[lane];
+    *chips = tt_bits_of(own->chip);
+    return route == TT_NONE ? TT_OK : tt_route_chips(census->program, own, route, chips);
+}
+
+static tt_status enlist(tt_census *census, uint32_t lane, uint32_t route, uint32_t chip, uint32_t *actor) {
+    *actor = tt_census_actor(census, lane, route, chip);
+    if (*actor != TT_NONE)
+        return TT_OK;
+    const uint32_t key[] = {lane, route, chip};
+    *actor = (uint32_t)census->actors[chip].count;
+    TT_PUSH(census->arena, census->actors[chip], (tt_actor){lane, route, 1});
+    return tt_map_intern(&census->route_actors, census->arena, key, sizeof key, actor);
+}
+
+static tt_status note_access(tt_census *census, uint32_t lane, const tt_access *access) {
+    tt_bits chips;
+    TT_TRY(tt_census_chips(census, lane, access->route, &chips));
+    TT_EACH_BIT (chip, &chips) {
+        tt_touch touch = {.writes = access->writes, .nodes = access->nodes};
+        TT_TRY(enlist(census, lane, access->route, chip, &touch.actor));
+        touch.epoch = census->actors[chip].items[touch.actor].epoch;
+        __auto_type touches = &census->touches[tt_residence(&census->residences, access->buffer, chip)];
+        tt_touch *last = touches->count ? &touches->items[touches->count - 1] : NULL;
+        if (last && last->actor == touch.actor && last->epoch == touch.epoch && last->writes == touch.writes)
+            tt_bits_join(&last->nodes, &touch.nodes);
+        else
+            TT_PUSH(census->arena, *touches, touch);
+    }
+    return TT_OK;
+}
+
+static tt_status note_command(tt_census *census, uint32_t lane, const tt_command *command) {
+    tt_access accesses[TT_MOST_ACCESSES];
+    const uint32_t count = tt_command_accesses(command, census->program->lanes.items[lane].node, accesses);
+    for (uint32_t i = 0; i < count; i++)
+        TT_TRY(note_access(census, lane, &accesses[i]));
+    const tt_packet *increment = tt_increment_of(command);
+    if (!increment && command->opcode != TT_FENCE)
+        return TT_OK;
+    const uint32_t route = increment ? increment->route : TT_NONE;
+    tt_bits chips;
+    TT_TRY(tt_census_chips(census, lane, route, &chips));
+    TT_EACH_BIT (chip, &chips) {
+        uint32_t actor = 0;
+        TT_TRY(enlist(census, lane, route, chip, &actor));
+        census->actors[chip].items[actor].epoch++;
+    }
+    return TT_OK;
+}
+
+typedef struct duties {
+    bool input, output;
+} duties;
+
+static tt_status verify_residence(const tt_census *census, const tt_buffer *buffer, uint32_t residence,
+                                  const duties *all) {
+    tt_bits written = {0};
+    TT_EACH (touch, census->touches[residence])
+        if (touch->writes)
+            tt_bits_join(&written, &touch->nodes);
+    const tt_ids *predecessors = &census->residences.predecessors[residence];
+    if (all[residence].input)
+        TT_REQUIRE(!tt_bits_count(&written) && !predecessors->count,
+                   "an input is written by a lane, or shares its place with another");
+    else
+        TT_REQUIRE(tt_bits_within(&buffer->nodes, &written), "nothing writes it on some of its nodes");
+    TT_EACH (predecessor, *predecessors)
+        TT_REQUIRE(!all[*predecessor].output, "it takes the place of an output");
+    return TT_OK;
+}
+
+static tt_status verify_residences(const tt_census *census) {
+    const tt_program *program = census->program;
+    duties *all = NULL;
+    TT_NEW(census->arena, all, census->residences.count);
+    TT_EACH (port, program->inputs)
+        all[tt_residence(&census->residences, port->buffer, port->chip)].input = true;
+    TT_EACH (port, program->outputs)
+        all[tt_residence(&census->residences, port->buffer, port->chip)].output = true;
+    uint32_t residence = 0;
+    TT_EACH (buffer, program->buffers)
+        TT_EACH_BIT (chip, &buffer->chips)
+            TT_TRY(tt_status_wrap(verify_residence(census, buffer, residence++, all), "buffer '%s' on chip %u",
+                                  buffer->name, chip));
+    return TT_OK;
+}
+
+tt_status tt_census_take(const tt_program *program, tt_arena *arena, tt_census *census) {
+    *census = (tt_census){program, arena};
+    TT_TRY(tt_residences_find(program, arena, &census->residences));
+    TT_NEW(arena, census->touches, census->residences.count);
+    TT_NEW(arena, census->actors, program->machine.chip_count);
+    TT_NEW(arena, census->actor_of, program->lanes.count);
+    for (uint32_t lane = 0; lane < program->lanes.count; lane++) {
+        const uint32_t chip = program->lanes.items[lane].chip;
+        census->actor_of[lane] = (uint32_t)census->actors[chip].count;
+        TT_PUSH(arena, census->actors[chip], (tt_actor){lane, TT_NONE, 1});
+        TT_EACH_COMMAND (command, program->lanes.items[lane].commands)
+            TT_TRY(note_command(census, lane, command));
+    }
+    return verify_residences(census);
+}

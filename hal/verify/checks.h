@@ -1,0 +1,39 @@
+/* The parts of the verifier, in the order in which they run. Each relies on those before it. */
+#ifndef TT_HAL_VERIFY_CHECKS_H
+#define TT_HAL_VERIFY_CHECKS_H
+
+#include "hal/routes.h"
+
+#define TT_REQUIRE(condition, ...)                                                                                     \
+    do {                                                                                                               \
+        if (!(condition))                                                                                              \
+            return tt_error(TT_INVALID, __VA_ARGS__);                                                                  \
+    } while (0)
+
+/* Queues, tables and outlets agree with each other, and queues cannot wait for each other in a circle. */
+tt_status tt_verify_fabric(const tt_program *program, tt_arena *scratch);
+
+/* Each command is well formed, keeps the chip's rules and stays within its buffers. */
+tt_status tt_verify_lane(const tt_program *program, const tt_lane_program *lane);
+tt_status tt_verify_port(const tt_program *program, const tt_port *port, bool input);
+
+/* Every wait ends, every read follows the writes that it needs, and no buffer is reused early. */
+tt_status tt_verify_order(const tt_program *program, tt_arena *scratch);
+
+/* Whoever does a move: a lane, or the host for a port. */
+typedef struct tt_mover {
+    const tt_program *program;
+    const tt_lane_program *lane;
+    const tt_port *port;
+    bool upload;
+    uint64_t array_units; /* the size of the host's array */
+} tt_mover;
+
+/* The command is as long as it says. */
+tt_status tt_verify_move(const tt_mover *mover, const tt_move *move);
+
+/* `buffer` exists on these chips and nodes, and holds the addresses from `begin` to `end`. */
+tt_status tt_verify_range(const tt_program *program, uint32_t buffer, const tt_bits *chips, const tt_bits *nodes,
+                          uint64_t begin, uint64_t end);
+
+#endif

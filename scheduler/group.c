@@ -1,0 +1,119 @@
+/* Finding the passes: what each reads, which of them are one multicast, and how long their results live. */
+#include <string.h>
+
+#include "base/map.h"
+#include "scheduler/plan.h"
+
+tt_vertex *tt_copy_of(tt_vertex *source, uint32_t chip, tt_dtype dtype) {
+    TT_EACH (copy, source->copies)
+        if ((*copy)->tensor.chip == chip && (*copy)->tensor.type.dtype == dtype)
+            return *copy;
+    return source;
+}
+
+static tt_vertex *fetched(const tt_vertex *reader, tt_vertex *source) {
+    return reader->fetches ? tt_copy_of(source, reader->tensor.chip, source->tensor.type.dtype) : source;
+}
+
+tt_vertex *tt_source_for(const tt_vertex *reader, tt_vertex *source) {
+    source = fetched(reader, source);
+    if (reader->decodes && tt_is_block_float(source->tensor.type.dtype))
+        source = fetched(reader, tt_copy_of(source, source->tensor.chip, TT_BFLOAT16));
+    return source;
+}
+
+static tt_status visit(tt_plan *plan, tt_vertex *root, tt_vertex *vertex) {
+    for (uint32_t i = 0; i < vertex->tensor.input_count; i++) {
+        tt_vertex *input = tt_input(vertex, i);
+        if (input->stored)
+            input = tt_source_for(root, input);
+        if (input->visit == plan->visit)
+            continue;
+        input->visit = plan->visit;
+        root->round.fuses |= !input->stored;
+        if (input->stored)
+            TT_PUSH(&plan->round_arena, root->round.sources, input);
+        else
+            TT_TRY(visit(plan, root, input));
+    }
+    root->round.links = (uint32_t)tt_min(root->round.links, vertex->links);
+    if (vertex->tensor.op && !vertex->added)
+        TT_PUSH(&plan->round_arena, root->round.fused, vertex);
+    return TT_OK;
+}
+
+tt_status tt_find_sources(tt_plan *plan, tt_vertex *vertex) {
+    memset(&vertex->round, 0, sizeof vertex->round);
+    vertex->round.links = vertex->links;
+    plan->visit++;
+    return visit(plan, vertex, vertex);
+}
+
+static tt_status append_with_new(tt_plan *plan, tt_vertices *list, tt_vertex *vertex) {
+    if (vertex->visit == plan->visit)
+        return TT_OK;
+    vertex->visit = plan->visit;
+    TT_EACH (earlier, vertex->before)
+        TT_TRY(append_with_new(plan, list, *earlier));
+    vertex->tensor.id = (uint32_t)list->count;
+    TT_PUSH(&plan->arena, *list, vertex);
+    return TT_OK;
+}
+
+/* An earlier vertex that differs only in its chip, if there is one; otherwise the vertex itself. */
+static tt_status find_leader(tt_plan *plan, tt_map *seen, tt_vertex *vertex) {
+    vertex->round.leader = vertex;
+    if (!vertex->tensor.op || plan->machine->chip_count == 1)
+        return TT_OK;
+    tt_text key = {0};
+    tt_vertex_key(vertex, &key);
+    if (vertex->fetches) /* Then its sources depend on its chip. */
+        tt_text_append(&key, &vertex->tensor.chip, sizeof vertex->tensor.chip);
+    uint32_t id = vertex->tensor.id;
+    tt_status status = key.failed ? tt_no_memory() : tt_map_intern(seen, &plan->round_arena, key.data, key.size, &id);
+    tt_text_free(&key);
+    if (!tt_bits_has(&plan->vertices.items[id]->round.chips, vertex->tensor.chip))
+        vertex->round.leader = plan->vertices.items[id];
+    return status;
+}
+
+static tt_status add_stored(tt_plan *plan, tt_map *seen, tt_vertex *vertex, uint32_t *passes) {
+    TT_TRY(tt_find_sources(plan, vertex));
+    TT_TRY(find_leader(plan, seen, vertex));
+    tt_vertex *leader = vertex->round.leader;
+    tt_bits_add(&leader->round.chips, vertex->tensor.chip);
+    if (leader == vertex) {
+        TT_PUSH(&plan->round_arena, plan->leaders, vertex);
+        vertex->round.birth = vertex->round.death = vertex->tensor.op ? ++*passes : 0;
+        TT_EACH (source, vertex->round.sources) {
+            uint32_t *death = &(*source)->round.leader->round.death;
+            *death = (uint32_t)tt_max(*death, vertex->round.birth);
+        }
+    } else {
+        tt_vertex *last = leader;
+        while (last->round.next_twin)
+            last = last->round.next_twin;
+        last->round.next_twin = vertex;
+    }
+    if (vertex->output)
+        leader->round.death = TT_NONE;
+    return TT_OK;
+}
+
+tt_status tt_plan_group(tt_plan *plan) {
+    tt_arena_release(&plan->round_arena);
+    plan->leaders = (tt_vertices){0};
+    tt_vertices all = {0};
+    plan->visit++;
+    TT_RESERVE(&plan->arena, all, plan->vertices.count);
+    TT_EACH (vertex, plan->vertices)
+        TT_TRY(append_with_new(plan, &all, *vertex));
+    plan->vertices = all;
+
+    tt_map seen = {0};
+    uint32_t passes = 0;
+    TT_EACH (vertex, plan->vertices)
+        if ((*vertex)->stored)
+            TT_TRY(add_stored(plan, &seen, *vertex, &passes));
+    return TT_OK;
+}

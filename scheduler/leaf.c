@@ -1,0 +1,277 @@
+#include "scheduler/leaf.h"
+
+#include <string.h>
+
+#include "kernels/number.h"
+
+static const uint32_t first_coordinate[TT_SIDES] = {TT_FROM, TT_TO};
+
+typedef struct leaf {
+    tt_region *region;
+    const tt_layout *layouts[TT_SIDES]; /* NULL for the host */
+    tt_piece pattern;                   /* for pieces of elements */
+    bool same_edges[2];                 /* the last row, and the last column, of the source are those of the result */
+} leaf;
+
+uint32_t tt_constant_bits(double value, tt_dtype type) {
+    if (!tt_is_float(type))
+        return (uint32_t)(int64_t)value;
+    const float narrow = (float)value;
+    uint32_t bits = 0;
+    memcpy(&bits, &narrow, sizeof bits);
+    return tt_convert(bits, TT_FLOAT32, type);
+}
+
+/* ttnn cuts a bfloat16 pad value short, where it rounds values. */
+uint32_t tt_padding_bits(const tt_type *type) {
+    if (type->dtype == TT_BFLOAT16)
+        return tt_constant_bits(type->pad_value, TT_FLOAT32) >> 16;
+    return tt_constant_bits(type->pad_value, type->dtype);
+}
+
+tt_status tt_region_finish(tt_region *region, tt_nests *nests) {
+    tt_nests_free(nests);
+    region->obstacles.too_many_pieces |= nests->state == TT_NESTS_TOO_MANY;
+    return nests->state == TT_NESTS_NO_MEMORY ? tt_no_memory() : TT_OK;
+}
+
+static bool is_tiled(const leaf *l, tt_side side) {
+    return l->layouts[side] && tt_is_tiled(&l->layouts[side]->type);
+}
+
+static tt_offset offset_in(const uint32_t *coordinates, tt_side side) {
+    return (tt_offset){coordinates[first_coordinate[side] + TT_CHUNK], coordinates[first_coordinate[side] + TT_BYTE]};
+}
+
+/* The piece gets a loop for each axis but those in the mask `within`, after any that it has. */
+static tt_status add_piece(const leaf *l, tt_piece *piece, const tt_nest *nest, uint32_t within) {
+    piece->start = (tt_offsets){offset_in(nest->start, TT_SOURCE), offset_in(nest->start, TT_RESULT)};
+    for (uint32_t a = 0; a < nest->rank; a++) {
+        const tt_axis *axis = &nest->axes[a];
+        if (!(within >> a & 1))
+            piece->loops[piece->rank++] =
+                (tt_loop){axis->count, offset_in(axis->step, TT_SOURCE), offset_in(axis->step, TT_RESULT)};
+    }
+    tt_piece_tidy(piece, TT_RESULT);
+    tt_piece *kept = tt_arena_copy(l->region->arena, piece, offsetof(tt_piece, loops) + piece->rank * sizeof(tt_loop));
+    if (!kept)
+        return tt_no_memory();
+    TT_PUSH(l->region->arena, *l->region->pieces, kept);
+    return TT_OK;
+}
+
+static tt_piece byte_runs(const tt_vertex *source, uint32_t bytes) {
+    return (tt_piece){source, TT_COPY, {TT_UINT8, TT_UINT8}, {1, 1}, .rank = 1, .loops = {{bytes, {0, 1}, {0, 1}}}};
+}
+
+/* Whole pages go with the gap after them, so that neighbours become one run. */
+static tt_status add_pages(const leaf *l, const tt_nest *nest, uint32_t within) {
+    const uint32_t bytes = (uint32_t)tt_min(l->layouts[TT_SOURCE]->page_stride, l->layouts[TT_RESULT]->page_stride);
+    tt_piece piece = byte_runs(l->pattern.source, bytes);
+    return add_piece(l, &piece, nest, within);
+}
+
+static bool keeps_type(const leaf *l) {
+    return l->layouts[TT_SOURCE] && l->layouts[TT_RESULT] && l->pattern.types[TT_SOURCE] == l->pattern.types[TT_RESULT];
+}
+
+/* ---- Tiles ---- */
+
+/* Finds the axis that walks a tile's rows or columns from the first, and does nothing else on a side with tiles. */
+static bool find_tile_axis(const leaf *l, const tt_nest *nest, uint32_t coordinate, uint32_t *found) {
+    *found = TT_NONE;
+    for (tt_side side = 0; side < TT_SIDES; side++) {
+        if (!is_tiled(l, side))
+            continue;
+        const uint32_t first = first_coordinate[side];
+        uint32_t axis = TT_NONE;
+        for (uint32_t a = 0; a < nest->rank; a++) {
+            const uint32_t *step = nest->axes[a].step + first;
+            if (!step[coordinate])
+                continue;
+            if (axis != TT_NONE || step[TT_CHUNK] || step[TT_BYTE] || step[TT_TILE_ROW] + step[TT_TILE_COLUMN] != 1)
+                return false;
+            axis = a;
+        }
+        if (nest->start[first + coordinate] || (side == TT_RESULT && is_tiled(l, TT_SOURCE) && axis != *found))
+            return false;
+        *found = axis;
+    }
+    return true;
+}
+
+static uint32_t count_of(const tt_nest *nest, uint32_t axis) {
+    return axis == TT_NONE ? 1 : nest->axes[axis].count;
+}
+
+static uint32_t mask_of(uint32_t axis) {
+    return axis == TT_NONE ? 0 : 1U << axis;
+}
+
+/* Makes `piece` one of tiles if the nest has all that it needs of each of them. */
+static bool describe_tiles(const leaf *l, const tt_nest *nest, uint32_t down, uint32_t across, tt_piece *piece) {
+    const tt_type *tile = &l->layouts[is_tiled(l, TT_RESULT) ? TT_RESULT : TT_SOURCE]->type;
+    piece->kind = TT_TILES;
+    piece->tiles = (tt_tiles){.height = (uint8_t)tile->tile_height,
+                              .width = (uint8_t)tile->tile_width,
+                              .rows = (uint8_t)count_of(nest, down),
+                              .columns = (uint8_t)count_of(nest, across)};
+    if (is_tiled(l, TT_RESULT)) {
+        piece->value = tt_padding_bits(tile);
+        if (piece->tiles.rows != l->region->rows || piece->tiles.columns != l->region->columns)
+            return false;
+    }
+    for (tt_side side = 0; side < TT_SIDES; side++) {
+        if (is_tiled(l, side)) {
+            const tt_type *type = &l->layouts[side]->type;
+            *(side == TT_SOURCE ? &piece->tiles.from_form : &piece->tiles.to_form) =
+                type->transposed ? TT_TRANSPOSED_FACES : TT_FACES;
+            piece->units[side] = (uint32_t)l->layouts[side]->page_bytes;
+            if (type->tile_height != tile->tile_height || type->tile_width != tile->tile_width)
+                return false;
+            continue;
+        }
+        const tt_offset element = {0, piece->units[side]};
+        const tt_offset next = across == TT_NONE ? element : offset_in(nest->axes[across].step, side);
+        piece->units[side] *= piece->tiles.columns;
+        piece->pitch = down == TT_NONE ? (tt_offset){0, (uint32_t)tt_round_up(piece->units[side], TT_NOC_ALIGNMENT)}
+                                       : offset_in(nest->axes[down].step, side);
+        if (next.chunks || next.bytes != element.bytes || (!piece->pitch.chunks && !piece->pitch.bytes))
+            return false;
+    }
+    return true;
+}
+
+/* Whether the source's tiles are the result's, padding and all. */
+static bool are_same_tiles(const leaf *l, const tt_tiles *tiles) {
+    if (!keeps_type(l) || tiles->from_form != tiles->to_form)
+        return false;
+    const bool all_rows = tiles->rows == tiles->height, all_columns = tiles->columns == tiles->width;
+    return (all_rows && all_columns) ||
+           ((all_rows || l->same_edges[0]) && (all_columns || l->same_edges[1]) &&
+            tt_padding_bits(&l->layouts[TT_SOURCE]->type) == tt_padding_bits(&l->layouts[TT_RESULT]->type));
+}
+
+static tt_status try_tiles(const leaf *l, const tt_nest *nest, bool *done) {
+    uint32_t down = 0, across = 0;
+    tt_piece piece;
+    tt_piece_copy(&piece, &l->pattern);
+    *done = !l->region->by_elements && find_tile_axis(l, nest, TT_TILE_ROW, &down) &&
+            find_tile_axis(l, nest, TT_TILE_COLUMN, &across) && describe_tiles(l, nest, down, across, &piece);
+    if (!*done)
+        return TT_OK;
+    const uint32_t within = mask_of(down) | mask_of(across);
+    return are_same_tiles(l, &piece.tiles) ? add_pages(l, nest, within) : add_piece(l, &piece, nest, within);
+}
+
+/* ---- Rows ---- */
+
+static tt_status try_rows(const leaf *l, const tt_nest *nest, bool *done) {
+    *done = false;
+    if (!keeps_type(l) || l->layouts[TT_SOURCE]->page_width != l->layouts[TT_RESULT]->page_width)
+        return TT_OK;
+    const uint32_t width = l->layouts[TT_RESULT]->page_width, element = l->pattern.units[TT_RESULT];
+    uint32_t across = TT_NONE;
+    for (uint32_t a = 0; a < nest->rank && width > 1; a++) {
+        const tt_offset from = offset_in(nest->axes[a].step, TT_SOURCE), to = offset_in(nest->axes[a].step, TT_RESULT);
+        if (nest->axes[a].count == width && !from.chunks && !to.chunks && from.bytes == element && to.bytes == element)
+            across = a;
+    }
+    *done = count_of(nest, across) == width;
+    return *done ? add_pages(l, nest, mask_of(across)) : TT_OK;
+}
+
+/* ---- Both ---- */
+
+static bool has_same_edge(const leaf *l, const tt_nests *nests, bool columns) {
+    const tt_layout *from = l->layouts[TT_SOURCE], *to = l->layouts[TT_RESULT];
+    uint32_t (*size)(const tt_type *) = columns ? tt_width : tt_height;
+    const uint32_t padded = columns ? tt_padded_width(&to->type) : tt_padded_height(&to->type);
+    const uint32_t a = TT_FROM + from->rank - 2 + columns, b = TT_TO + to->rank - 2 + columns;
+    bool same = size(&from->type) == size(&to->type);
+    TT_EACH_NEST(nest, nests) {
+        same &= nest->start[a] % padded == nest->start[b] % padded;
+        for (uint32_t i = 0; i < nest->rank; i++)
+            same &= nest->axes[i].step[a] % padded == nest->axes[i].step[b] % padded;
+    }
+    return same;
+}
+
+static void locate(const leaf *l, tt_nests *nests, tt_side side) {
+    const uint32_t first = first_coordinate[side];
+    if (l->layouts[side])
+        tt_layout_locate(l->layouts[side], nests, first);
+    else
+        tt_nests_fold(nests, first + TT_BYTE, first, 1);
+}
+
+static tt_status add_elements(const leaf *l, tt_nests *nests) {
+    tt_obstacles *obstacles = &l->region->obstacles;
+    tt_status status = TT_OK;
+    if (nests->count) {
+        l->region->has_elements = true;
+        obstacles->ragged_source |= l->layouts[TT_SOURCE] && tt_is_block_float(l->pattern.types[TT_SOURCE]);
+        obstacles->ragged_result |= l->layouts[TT_RESULT] && tt_is_block_float(l->pattern.types[TT_RESULT]);
+    }
+    for (tt_side side = 0; side < TT_SIDES; side++)
+        if (l->layouts[side])
+            tt_layout_locate_elements(&l->layouts[side]->type, nests, first_coordinate[side]);
+    TT_EACH_NEST(nest, nests) {
+        tt_piece piece;
+        tt_piece_copy(&piece, &l->pattern);
+        status = status ? status : add_piece(l, &piece, nest, 0);
+    }
+    tt_status finished = tt_region_finish(l->region, nests);
+    return status ? status : finished;
+}
+
+static leaf make_leaf(tt_region *region, const tt_vertex *source, tt_step_kind kind) {
+    leaf l = {region, {source ? &tt_storage_of(source)->layout : NULL, region->layout}, {source, kind}};
+    for (tt_side side = 0; side < TT_SIDES; side++) {
+        const tt_layout *layout = l.layouts[side], *other = l.layouts[!side];
+        const tt_dtype dtype = layout ? layout->type.dtype : other ? other->type.dtype : TT_FLOAT32;
+        l.pattern.types[side] = !layout && tt_is_block_float(dtype) ? TT_FLOAT32 : dtype;
+        l.pattern.units[side] = layout ? tt_element_bytes(dtype) : 1;
+    }
+    return l;
+}
+
+tt_status tt_leaf_read(tt_region *region, const tt_vertex *source, tt_nests *nests) {
+    leaf l = make_leaf(region, source, TT_COPY);
+    for (int columns = 0; columns < 2 && is_tiled(&l, TT_SOURCE) && is_tiled(&l, TT_RESULT); columns++)
+        l.same_edges[columns] = has_same_edge(&l, nests, columns);
+    locate(&l, nests, TT_RESULT);
+    locate(&l, nests, TT_SOURCE);
+
+    tt_nests rest = tt_nests_like(nests);
+    tt_status status = TT_OK;
+    TT_EACH_NEST(nest, nests) {
+        bool done = true;
+        if (!status)
+            status = (is_tiled(&l, TT_SOURCE) || is_tiled(&l, TT_RESULT) ? try_tiles : try_rows)(&l, nest, &done);
+        if (!done)
+            tt_nests_add(&rest, nest);
+    }
+    tt_nests_free(nests);
+    if (status) {
+        tt_nests_free(&rest);
+        return status;
+    }
+    return add_elements(&l, &rest);
+}
+
+tt_status tt_leaf_fill(tt_region *region, uint32_t bits, tt_nests *nests) {
+    leaf l = make_leaf(region, NULL, TT_FILL);
+    l.pattern.value = bits;
+    l.pattern.units[TT_SOURCE] = 0;
+    tt_nests_reorder(nests, TT_FROM, NULL, 0);
+    locate(&l, nests, TT_RESULT);
+    return add_elements(&l, nests);
+}
+
+tt_status tt_leaf_pages(tt_region *region, const tt_vertex *source, tt_nests *nests) {
+    const tt_layout *layout = &tt_storage_of(source)->layout;
+    tt_layout_locate(layout, nests, TT_FROM);
+    const leaf l = {region, .pattern = byte_runs(source, (uint32_t)layout->page_bytes)};
+    return add_elements(&l, nests);
+}

@@ -1,0 +1,28 @@
+/* From a piece to the commands of one lane. */
+#ifndef TT_SCHEDULER_LOWER_H
+#define TT_SCHEDULER_LOWER_H
+
+#include "scheduler/piece.h"
+
+typedef struct tt_lowering {
+    tt_arena *arena;
+    tt_words *commands;
+    uint32_t pass;
+    const tt_storage *storage[TT_SIDES]; /* NULL for a fill's source, and for the host's array */
+    uint32_t host_chunk_bytes;
+
+    /* Of a lane; the host has none of these. */
+    const tt_plan *plan;
+    uint32_t node, lane;
+    uint32_t route; /* to the result's chips; TT_NONE if it is on the lane's own */
+    uint32_t max_payload;
+} tt_lowering;
+
+/* A transfer if the piece only moves aligned bytes, and otherwise tile routines or a copy by the core, with a read in
+ * front and a write or send behind wherever an end is not in the lane's own L1. */
+tt_status tt_lower(const tt_lowering *lowering, const tt_piece *piece);
+
+/* The host reaches every bank, so each of its moves is one step. */
+tt_status tt_lower_for_host(const tt_lowering *lowering, const tt_piece *piece);
+
+#endif

@@ -1,0 +1,113 @@
+#include "scheduler/network.h"
+
+#include <igraph.h>
+#include <pthread.h>
+
+/* igraph's handlers, clean-up stack and random generator are shared by the process. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+typedef struct call {
+    const tt_network *network;
+    uint32_t root;
+    uint32_t *result;
+    igraph_t graph;
+    igraph_vector_t weights;
+    igraph_vector_int_t numbers; /* for the algorithm's answer, which becomes `result` */
+} call;
+
+typedef igraph_error_t (*algorithm)(call *c);
+
+static igraph_error_t run_on_graph(call *c, bool directed, algorithm run) {
+    const tt_network *network = c->network;
+    const igraph_integer_t edges = (igraph_integer_t)network->edges.count;
+    IGRAPH_CHECK(igraph_vector_int_init(&c->numbers, 2 * edges));
+    IGRAPH_FINALLY(igraph_vector_int_destroy, &c->numbers);
+    IGRAPH_CHECK(igraph_vector_init(&c->weights, edges));
+    IGRAPH_FINALLY(igraph_vector_destroy, &c->weights);
+    for (igraph_integer_t i = 0; i < edges; i++) {
+        VECTOR(c->numbers)[2 * i] = network->edges.items[i].from;
+        VECTOR(c->numbers)[2 * i + 1] = network->edges.items[i].to;
+        VECTOR(c->weights)[i] = network->edges.items[i].weight;
+    }
+    IGRAPH_CHECK(igraph_create(&c->graph, &c->numbers, network->vertex_count, directed));
+    IGRAPH_FINALLY(igraph_destroy, &c->graph);
+    igraph_vector_int_clear(&c->numbers);
+    IGRAPH_CHECK(run(c));
+    for (igraph_integer_t i = 0; i < igraph_vector_int_size(&c->numbers); i++)
+        c->result[i] = VECTOR(c->numbers)[i] < 0 ? TT_NONE : (uint32_t)VECTOR(c->numbers)[i];
+    igraph_destroy(&c->graph);
+    igraph_vector_destroy(&c->weights);
+    igraph_vector_int_destroy(&c->numbers);
+    IGRAPH_FINALLY_CLEAN(3);
+    return IGRAPH_SUCCESS;
+}
+
+static tt_status run_locked(call c, bool directed, algorithm run) {
+    pthread_mutex_lock(&lock);
+    igraph_error_handler_t *on_error = igraph_set_error_handler(igraph_error_handler_ignore);
+    igraph_warning_handler_t *on_warning = igraph_set_warning_handler(igraph_warning_handler_ignore);
+    igraph_error_t error = run_on_graph(&c, directed, run);
+    igraph_set_warning_handler(on_warning);
+    igraph_set_error_handler(on_error);
+    pthread_mutex_unlock(&lock);
+    if (error == IGRAPH_ENOMEM)
+        return tt_no_memory();
+    return error ? tt_error(TT_INTERNAL, "igraph: %s", igraph_strerror(error)) : TT_OK;
+}
+
+static igraph_error_t components(call *c) {
+    return igraph_connected_components(&c->graph, &c->numbers, NULL, NULL, IGRAPH_STRONG);
+}
+
+tt_status tt_network_components(const tt_network *network, uint32_t *component) {
+    return run_locked((call){network, 0, component}, true, components);
+}
+
+static igraph_error_t post_order(call *c) {
+    return igraph_dfs(&c->graph, c->root, IGRAPH_OUT, true, NULL, &c->numbers, NULL, NULL, NULL, NULL, NULL);
+}
+
+tt_status tt_network_post_order(const tt_network *network, uint32_t root, uint32_t *order) {
+    return run_locked((call){network, root, order}, true, post_order);
+}
+
+/* Louvain shuffles the vertices with the default generator, so that is seeded for the call. */
+static igraph_error_t clusters(call *c) {
+    IGRAPH_CHECK(igraph_rng_seed(igraph_rng_default(), 1));
+    return igraph_community_multilevel(&c->graph, &c->weights, 1, &c->numbers, NULL, NULL);
+}
+
+tt_status tt_network_clusters(const tt_network *network, uint32_t *cluster) {
+    return run_locked((call){network, 0, cluster}, false, clusters);
+}
+
+static igraph_error_t hop_counts(call *c) {
+    const igraph_integer_t count = c->network->vertex_count;
+    igraph_matrix_t matrix;
+    IGRAPH_CHECK(igraph_matrix_init(&matrix, 0, 0));
+    IGRAPH_FINALLY(igraph_matrix_destroy, &matrix);
+#if IGRAPH_VERSION_MAJOR >= 1
+    IGRAPH_CHECK(igraph_distances(&c->graph, NULL, &matrix, igraph_vss_all(), igraph_vss_all(), IGRAPH_OUT));
+#else
+    IGRAPH_CHECK(igraph_distances(&c->graph, &matrix, igraph_vss_all(), igraph_vss_all(), IGRAPH_OUT));
+#endif
+    for (igraph_integer_t a = 0; a < count; a++)
+        for (igraph_integer_t b = 0; b < count; b++)
+            c->result[a * count + b] = MATRIX(matrix, a, b) < (double)count ? (uint32_t)MATRIX(matrix, a, b) : TT_NONE;
+    igraph_matrix_destroy(&matrix);
+    IGRAPH_FINALLY_CLEAN(1);
+    return IGRAPH_SUCCESS;
+}
+
+tt_status tt_network_hops(const tt_network *network, uint32_t *hops) {
+    return run_locked((call){network, 0, hops}, true, hop_counts);
+}
+
+static igraph_error_t path_tree(call *c) {
+    return igraph_get_shortest_paths_dijkstra(&c->graph, NULL, NULL, c->root, igraph_vss_all(), &c->weights, IGRAPH_OUT,
+                                              NULL, &c->numbers);
+}
+
+tt_status tt_network_path_tree(const tt_network *network, uint32_t root, uint32_t *last_edge) {
+    return run_locked((call){network, root, last_edge}, true, path_tree);
+}

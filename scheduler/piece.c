@@ -1,0 +1,86 @@
+#include "scheduler/piece.h"
+
+#include <string.h>
+
+uint32_t tt_loops_drop(tt_loop *loops, uint32_t count, uint32_t index) {
+    memmove(loops + index, loops + index + 1, (count - index - 1) * sizeof *loops);
+    return count - 1;
+}
+
+static bool follows(tt_offset inner, uint64_t count, tt_offset outer) {
+    return outer.chunks == inner.chunks * count && outer.bytes == inner.bytes * count;
+}
+
+uint32_t tt_loops_merge(tt_loop *loops, uint32_t count) {
+    for (uint32_t a = 0; a < count; a++) {
+        for (uint32_t b = 0; b < count; b++) {
+            const uint64_t times = loops[a].count;
+            if (a != b && follows(loops[a].from, times, loops[b].from) && follows(loops[a].to, times, loops[b].to) &&
+                times * loops[b].count <= UINT32_MAX) {
+                loops[a].count *= loops[b].count;
+                return tt_loops_merge(loops, tt_loops_drop(loops, count, b));
+            }
+        }
+    }
+    return count;
+}
+
+/* Any step between chunks is longer than one within a chunk. */
+static uint64_t length(const tt_loop *loop, tt_side side) {
+    const tt_offset stride = tt_stride_of(loop, side);
+    return (uint64_t)stride.chunks << 32 | stride.bytes;
+}
+
+void tt_loops_sort(tt_loop *loops, uint32_t count, tt_side side) {
+    for (uint32_t i = 1; i < count; i++) {
+        const tt_loop loop = loops[i];
+        uint32_t at = i;
+        for (; at && length(&loops[at - 1], side) > length(&loop, side); at--)
+            loops[at] = loops[at - 1];
+        loops[at] = loop;
+    }
+}
+
+void tt_piece_copy(tt_piece *to, const tt_piece *from) {
+    memcpy(to, from, offsetof(tt_piece, loops) + from->rank * sizeof(tt_loop));
+}
+
+uint64_t tt_piece_bytes(const tt_piece *piece) {
+    uint64_t bytes = (uint64_t)piece->units[TT_RESULT] * tt_piece_rows(piece, TT_RESULT);
+    for (uint32_t i = 0; i < piece->rank; i++)
+        bytes *= piece->loops[i].count;
+    return bytes;
+}
+
+void tt_piece_cut(tt_piece *part, const tt_piece *piece, uint32_t loop, uint32_t first, uint32_t count) {
+    if (part != piece)
+        tt_piece_copy(part, piece);
+    tt_advance(&part->start, &part->loops[loop], first);
+    part->loops[loop].count = count;
+    if (count == 1)
+        part->rank = tt_loops_drop(part->loops, part->rank, loop);
+}
+
+void tt_piece_tidy(tt_piece *piece, tt_side side) {
+    piece->rank = tt_loops_merge(piece->loops, piece->rank);
+    tt_loops_sort(piece->loops, piece->rank, side);
+}
+
+static bool is_run(const tt_piece *piece, const tt_loop *loop) {
+    return !loop->from.chunks && !loop->to.chunks && loop->from.bytes == piece->units[TT_SOURCE] &&
+           loop->to.bytes == piece->units[TT_RESULT];
+}
+
+uint64_t tt_piece_run(const tt_piece *piece) {
+    for (uint32_t i = 0; i < piece->rank; i++)
+        if (is_run(piece, &piece->loops[i]))
+            return (uint64_t)piece->units[TT_RESULT] * piece->loops[i].count;
+    return piece->units[TT_RESULT];
+}
+
+bool tt_piece_is_aligned(const tt_piece *piece, uint32_t alignment) {
+    uint32_t differences = piece->start.from.bytes - piece->start.to.bytes;
+    for (uint32_t i = 0; i < piece->rank; i++)
+        differences |= piece->loops[i].from.bytes - piece->loops[i].to.bytes;
+    return differences % alignment == 0;
+}

@@ -1,0 +1,68 @@
+/* A piece of a pass: a nest of loops over elements or tiles, between bytes of one source and of the result. */
+#ifndef TT_SCHEDULER_PIECE_H
+#define TT_SCHEDULER_PIECE_H
+
+#include "kernels/walk.h"
+#include "scheduler/plan.h"
+
+typedef enum tt_side { TT_SOURCE, TT_RESULT, TT_SIDES } tt_side;
+
+typedef struct tt_piece {
+    const tt_vertex *source; /* NULL for a fill or an upload */
+    tt_step_kind kind;       /* TT_COPY, TT_FILL or TT_TILES */
+    tt_dtype types[TT_SIDES];
+    uint32_t units[TT_SIDES]; /* bytes in a row at one point: an element, a tile, or a tile's row in row-major layout */
+    uint32_t value;
+    tt_tiles tiles;
+    tt_offset pitch; /* between a tile's rows, on the side that is row-major */
+    tt_offsets start;
+    uint32_t rank;
+    tt_loop loops[TT_MOST_AXES + 2];
+} tt_piece;
+
+typedef TT_VECTOR(tt_piece *) tt_pieces;
+
+static inline tt_offset *tt_stride(tt_loop *loop, tt_side side) {
+    return side == TT_SOURCE ? &loop->from : &loop->to;
+}
+
+static inline tt_offset tt_stride_of(const tt_loop *loop, tt_side side) {
+    return side == TT_SOURCE ? loop->from : loop->to;
+}
+
+static inline tt_offset *tt_start(tt_piece *piece, tt_side side) {
+    return side == TT_SOURCE ? &piece->start.from : &piece->start.to;
+}
+
+/* How many rows, `pitch` apart, one point has on a side. */
+static inline uint32_t tt_piece_rows(const tt_piece *piece, tt_side side) {
+    const uint32_t form = side == TT_SOURCE ? piece->tiles.from_form : piece->tiles.to_form;
+    return piece->kind == TT_TILES && form == TT_ROWS ? piece->tiles.rows : 1;
+}
+
+/* Whether bytes only change places. */
+static inline bool tt_piece_is_plain(const tt_piece *piece) {
+    return piece->kind == TT_COPY && piece->types[TT_SOURCE] == piece->types[TT_RESULT];
+}
+
+void tt_piece_copy(tt_piece *to, const tt_piece *from);
+uint64_t tt_piece_bytes(const tt_piece *piece); /* of the result */
+
+/* The part from `first` to `first + count` of one loop. A loop that is left to run once goes. */
+void tt_piece_cut(tt_piece *part, const tt_piece *piece, uint32_t loop, uint32_t first, uint32_t count);
+
+/* The same points in the fewest loops, in the order of their strides on `side`, smallest first. */
+void tt_piece_tidy(tt_piece *piece, tt_side side);
+
+/* The bytes that lie together on both sides of a tidy, plain piece. */
+uint64_t tt_piece_run(const tt_piece *piece);
+
+/* Whether the two addresses of each run of a tidy, plain piece agree modulo `alignment`. */
+bool tt_piece_is_aligned(const tt_piece *piece, uint32_t alignment);
+
+/* Shared with the loops of steps. These return the new number of loops. */
+uint32_t tt_loops_merge(tt_loop *loops, uint32_t count);
+uint32_t tt_loops_drop(tt_loop *loops, uint32_t count, uint32_t index);
+void tt_loops_sort(tt_loop *loops, uint32_t count, tt_side side);
+
+#endif

@@ -1,0 +1,109 @@
+/* The order of the passes. */
+#include "scheduler/schedule.h"
+
+#include "scheduler/distribute.h"
+#include "scheduler/explain.h"
+#include "scheduler/ports.h"
+#include "scheduler/sync.h"
+#include "scheduler/trace.h"
+
+enum {
+    ROOM_FOR_COMMANDS = 24 << 10, /* in a worker's L1: counters, packet headers and the windows onto command lists */
+    FULL_HALF = (16 << 10) + 2 * TT_BUFFER_ALIGNMENT, /* holds as many tiles as a half of Dst */
+    LEAN_HALF = 6400                                  /* holds any one tile, however its rows are aligned */
+};
+
+typedef struct emitter {
+    tt_plan *plan;
+    tt_work work;
+    tt_sync *sync;
+    bool revised; /* Then this round makes no program, and only looks for more to revise. */
+} emitter;
+
+static tt_status emit_pass(emitter *e, tt_vertex *leader, tt_arena *scratch) {
+    tt_pieces pieces = {0};
+    tt_obstacles found;
+    TT_TRY(tt_trace_pass(leader, scratch, &pieces, &found));
+    if (found.too_many_pieces || found.ragged_source || found.ragged_result || found.slow_transfer) {
+        e->revised = true;
+        return tt_plan_revise(e->plan, leader, found);
+    }
+    if (e->revised)
+        return TT_OK;
+    TT_TRY(tt_item_blame(leader->tensor.item, tt_distribute(&e->work, leader, &pieces)));
+    return tt_sync_pass(e->sync);
+}
+
+static tt_status copy_machine(const tt_machine *machine, tt_program *program) {
+    program->machine = *machine;
+    program->machine.name = tt_arena_string(&program->arena, machine->name);
+    program->machine.chips = tt_arena_copy(&program->arena, machine->chips, machine->chip_count * sizeof(tt_chip));
+    return program->machine.name && program->machine.chips ? TT_OK : tt_no_memory();
+}
+
+static tt_status run_round(tt_plan *plan, tt_program *program, bool *finished) {
+    emitter e = {plan};
+    program->l1_base = plan->l1_base;
+    TT_TRY(copy_machine(plan->machine, program));
+    TT_TRY(tt_plan_group(plan));
+    TT_TRY(tt_plan_shard(plan));
+    TT_TRY(tt_plan_allocate(plan, program));
+    TT_TRY(tt_work_make(plan, program, &e.work));
+    TT_TRY(tt_sync_create(&e.work, &e.sync));
+    TT_EACH (leader, plan->leaders) {
+        tt_arena scratch = {0};
+        tt_status status = (*leader)->tensor.op ? emit_pass(&e, *leader, &scratch) : TT_OK;
+        tt_arena_release(&scratch);
+        TT_TRY(status);
+    }
+    *finished = !e.revised;
+    if (e.revised)
+        return TT_OK;
+    TT_TRY(tt_sync_finish(e.sync));
+    TT_TRY(tt_work_finish(&e.work));
+    TT_TRY(tt_plan_ports(plan, program));
+    return tt_plan_explain(plan, program);
+}
+
+/* Each revision stores one more tensor or lifts a limit, and none is ever undone, so the rounds come to an end. */
+static tt_status run_plan(tt_plan *plan, tt_program **result) {
+    TT_TRY(tt_plan_build(plan));
+    TT_TRY(tt_plan_fuse(plan));
+    TT_TRY(tt_plan_place(plan));
+    for (;;) {
+        tt_program *program = NULL;
+        bool finished = false;
+        TT_TRY(tt_program_create(&program));
+        tt_status status = run_round(plan, program, &finished);
+        if (!status && finished) {
+            *result = program;
+            return TT_OK;
+        }
+        tt_program_free(program);
+        TT_TRY(status);
+    }
+}
+
+/* Where pinned tensors do not fit, smaller stages leave them more room. Failing that, it may help not to fuse, which
+ * lets a pinned source go before a pinned result is born. */
+tt_status tt_schedule(const tt_model *model, const tt_machine *machine, bool fuse, tt_program **program) {
+    const struct {
+        uint32_t half_bytes;
+        bool fuse;
+    } attempts[] = {{FULL_HALF, fuse}, {LEAN_HALF, fuse}, {LEAN_HALF, false}};
+    tt_status status = TT_OK;
+    for (size_t i = 0; i < TT_COUNT(attempts) - !fuse && (!i || tt_status_code(status) == TT_NO_ROOM); i++) {
+        const uint32_t stage = 2 * (TT_MOST_STEPS - 1) * attempts[i].half_bytes;
+        tt_plan plan = {.model = model,
+                        .machine = machine,
+                        .fuse = attempts[i].fuse,
+                        .barriers = !fuse,
+                        .l1_base = TT_FIRMWARE_END + ROOM_FOR_COMMANDS + stage,
+                        .half_bytes = {attempts[i].half_bytes}};
+        tt_status_free(status);
+        status = run_plan(&plan, program);
+        tt_arena_release(&plan.round_arena);
+        tt_arena_release(&plan.arena);
+    }
+    return status;
+}

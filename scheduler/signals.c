@@ -1,0 +1,80 @@
+#include "scheduler/signals.h"
+
+struct tt_peer {
+    uint32_t done;    /* its jobs up to this position are known to be */
+    uint32_t address; /* of the counter that it adds to; 0 if there is none yet */
+    uint32_t count;
+};
+
+static uint32_t index_of(const tt_work_lane *lane) {
+    return lane->node * TT_LANES + lane->lane;
+}
+
+tt_status tt_signaller_make(tt_work *work, tt_signaller *signaller) {
+    *signaller = (tt_signaller){work};
+    TT_NEW(work->arena, signaller->counters, work->plan->machine->chip_count);
+    return TT_OK;
+}
+
+tt_status tt_relay_job(tt_signaller *signaller, uint32_t chip, uint32_t node, uint32_t lane, tt_job **job) {
+    TT_NEW(signaller->work->arena, *job, 1);
+    return tt_work_lane_at(signaller->work, chip, node, lane, &(*job)->lane);
+}
+
+bool tt_is_known_done(const tt_work_lane *lane, const tt_job *earlier) {
+    if (lane == earlier->lane)
+        return earlier->fenced || !earlier->moves.count;
+    return lane->peers && lane->peers[index_of(earlier->lane)].done >= earlier->position;
+}
+
+/* A fence covers all that a lane has started, so a later signal stands for the earlier ones. */
+tt_status tt_wait_on_chip(tt_signaller *signaller, tt_job *later, tt_job *earlier) {
+    tt_work *work = signaller->work;
+    tt_work_lane *lane = later->lane;
+    if (tt_is_known_done(lane, earlier))
+        return TT_OK;
+    earlier->fenced = true;
+    if (lane == earlier->lane)
+        return TT_OK;
+    if (!lane->peers)
+        TT_NEW(work->arena, lane->peers, TT_CHIP_LANES);
+    struct tt_peer *peer = &lane->peers[index_of(earlier->lane)];
+    if (!peer->address)
+        peer->address = tt_counter_address(work->program, signaller->counters[lane->chip][lane->node]++);
+    peer->done = earlier->position;
+    TT_PUSH(work->arena, earlier->signals, (struct tt_signal){lane->node, peer->address});
+    TT_PUSH(work->arena, later->waits, (struct tt_wait){peer->address, ++peer->count});
+    return TT_OK;
+}
+
+/* One header serves all the chips of a route, so the counter has the same address on each. */
+static tt_status find_tally(tt_signaller *signaller, const tt_route *route, uint32_t node, uint32_t lane,
+                            tt_tally **tally) {
+    const uint32_t key[] = {route->id, node, lane};
+    uint32_t index = (uint32_t)signaller->tallies.count, counter = 0;
+    TT_TRY(tt_map_intern(&signaller->tally_of, signaller->work->arena, key, sizeof key, &index));
+    if (index == signaller->tallies.count) {
+        TT_EACH_BIT (chip, &route->chips)
+            counter = (uint32_t)tt_max(counter, signaller->counters[chip][node]);
+        TT_EACH_BIT (chip, &route->chips)
+            signaller->counters[chip][node] = counter + 1;
+        TT_PUSH(signaller->work->arena, signaller->tallies,
+                (tt_tally){tt_counter_address(signaller->work->program, counter)});
+    }
+    *tally = &signaller->tallies.items[index];
+    return TT_OK;
+}
+
+tt_status tt_signal_by_route(tt_signaller *signaller, tt_job *earlier, const tt_route *route, uint32_t node,
+                             uint32_t lane, struct tt_wait *wait) {
+    tt_tally *tally = NULL;
+    TT_TRY(find_tally(signaller, route, node, lane, &tally));
+    TT_PUSH(signaller->work->arena, earlier->increments,
+            (tt_packet){.route = (uint16_t)route->label,
+                        .command = TT_PACKET_INCREMENT,
+                        .other_node = (uint8_t)node,
+                        .value = 1,
+                        .counter = tally->address});
+    *wait = (struct tt_wait){tally->address, ++tally->count};
+    return TT_OK;
+}

@@ -1,0 +1,76 @@
+#include "scheduler/work.h"
+
+#include <string.h>
+
+tt_status tt_work_make(tt_plan *plan, tt_program *program, tt_work *work) {
+    *work = (tt_work){plan, program, &plan->round_arena};
+    TT_NEW(work->arena, work->lanes, plan->machine->chip_count);
+    TT_NEW(work->arena, work->next_worker, plan->machine->chip_count);
+    return tt_fabric_create(plan, program, &work->fabric);
+}
+
+tt_status tt_work_lane_at(tt_work *work, uint32_t chip, uint32_t node, uint32_t lane, tt_work_lane **found) {
+    tt_work_lane **entry = &work->lanes[chip][node * TT_LANES + lane];
+    if (!*entry) {
+        TT_NEW(work->arena, *entry, 1);
+        **entry = (tt_work_lane){chip, node, lane};
+    }
+    *found = *entry;
+    return TT_OK;
+}
+
+tt_status tt_work_open_job(tt_work *work, uint32_t chip, uint32_t node, uint32_t lane, tt_job **job) {
+    tt_work_lane *owner = NULL;
+    TT_TRY(tt_work_lane_at(work, chip, node, lane, &owner));
+    if (!owner->open) {
+        TT_NEW(work->arena, owner->open, 1);
+        owner->open->lane = owner;
+        TT_PUSH(work->arena, work->open, owner->open);
+    }
+    *job = owner->open;
+    return TT_OK;
+}
+
+tt_status tt_work_append(tt_work *work, tt_job *job) {
+    TT_PUSH(work->arena, job->lane->jobs, job);
+    job->position = (uint32_t)job->lane->jobs.count;
+    if (job->lane->open == job)
+        job->lane->open = NULL;
+    return TT_OK;
+}
+
+static tt_status encode_job(tt_arena *arena, tt_words *list, const tt_job *job) {
+    TT_TRY(tt_encode_waits(arena, list, job->waits.items, job->waits.count));
+    if (job->moves.count) {
+        TT_RESERVE(arena, *list, job->moves.count);
+        memcpy(list->items + list->count, job->moves.items, job->moves.count * sizeof *list->items);
+        list->count += job->moves.count;
+    }
+    TT_EACH (packet, job->increments)
+        TT_TRY(tt_encode_post(arena, list,
+                              (tt_post){.from_buffer = TT_NO_BUFFER, .to_buffer = TT_NO_BUFFER, .packet = *packet}));
+    if (job->fenced)
+        TT_TRY(tt_encode_fence(arena, list));
+    return tt_encode_signals(arena, list, job->signals.items, job->signals.count);
+}
+
+tt_status tt_work_finish(tt_work *work) {
+    tt_program *program = work->program;
+    tt_words list = {0};
+    for (uint32_t chip = 0; chip < work->plan->machine->chip_count; chip++) {
+        for (uint32_t i = 0; i < TT_CHIP_LANES; i++) {
+            const tt_work_lane *lane = work->lanes[chip][i];
+            if (!lane)
+                continue;
+            list.count = 0;
+            TT_EACH (job, lane->jobs)
+                TT_TRY(encode_job(work->arena, &list, *job));
+            uint32_t *words = tt_arena_copy(&program->arena, list.items, list.count * sizeof *words);
+            if (!words)
+                return tt_no_memory();
+            TT_PUSH(&program->arena, program->lanes,
+                    (tt_lane_program){chip, lane->node, lane->lane, .commands = {words, list.count, list.count}});
+        }
+    }
+    return tt_fabric_finish(work->fabric);
+}
