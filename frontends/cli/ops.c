@@ -23,7 +23,7 @@ static void print_keys(tt_text *text, const tt_key *keys, int indent) {
 }
 
 static void list_op(cli_call *call, const tt_op *op, cJSON *list) {
-    tt_text_print(&call->text, "%-18s %s", op->names[0], op->help);
+    tt_text_print(&call->text, "%-24s %s", op->names[0], op->help);
     print_words(&call->text, " (also ", op->names + 1, ")");
     tt_text_print(&call->text, "\n");
     cJSON *item = list ? cJSON_CreateObject() : NULL;
