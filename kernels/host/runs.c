@@ -2,7 +2,8 @@
 
 enum {
     LONG_RUN = 256, /* bytes: beside this, listing a run's address costs nothing */
-    SHORT_LOOP = 8,
+    SHORT_LOOP = 4,
+    SWAPPED_RUNS = 512,
     /* A transposition goes in blocks that fit the first-level cache twice, and use whole lines on both sides. */
     BLOCK_BYTES = 256,
     BLOCK_ROWS = 64
@@ -45,7 +46,19 @@ static void transpose(const tt_routines *routines, const tt_run_job *job, uint8_
 
 static bool is_transposition(const tt_run_job *job) {
     return job->size == 1 && job->inner.to == tt_element_bytes(job->to_type) &&
-           job->outer.from == tt_element_bytes(job->from_type) && job->inner.count * job->outer.count >= SHORT_LOOP;
+           job->outer.from == tt_element_bytes(job->from_type) && job->inner.count > SHORT_LOOP;
+}
+
+/* Starting a loop costs more than a few short runs, so the long loop goes inside, in stretches that stay in cache. */
+static void swap_loops(const tt_routines *routines, const tt_run_job *job, uint8_t *to, const uint8_t *from) {
+    tt_run_job swapped = *job;
+    swapped.inner = job->outer;
+    swapped.outer = job->inner;
+    for (size_t done = 0; done < job->outer.count; done += SWAPPED_RUNS) {
+        uint8_t *source = (uint8_t *)from + done * job->outer.from, *result = to + done * job->outer.to;
+        swapped.inner.count = tt_least(job->outer.count - done, SWAPPED_RUNS);
+        routines->runs(&swapped, &(tt_pairs){&source, &result, 1});
+    }
 }
 
 void tt_host_runs(const tt_routines *routines, tt_run_job *job, tt_points *points) {
@@ -56,10 +69,12 @@ void tt_host_runs(const tt_routines *routines, tt_run_job *job, tt_points *point
         job->outer = tt_points_take_loop(points);
     }
     bool transposing = is_transposition(job);
+    bool swapping = bytes < TT_FACE && job->inner.count <= SHORT_LOOP && job->outer.count > 4 * job->inner.count;
     for (tt_pairs batch; tt_points_next(points, &batch);) {
-        if (!transposing)
+        if (transposing || swapping)
+            for (size_t i = 0; i < batch.count; i++)
+                (transposing ? transpose : swap_loops)(routines, job, batch.to[i], batch.from[i]);
+        else
             routines->runs(job, &batch);
-        for (size_t i = 0; transposing && i < batch.count; i++)
-            transpose(routines, job, batch.to[i], batch.from[i]);
     }
 }

@@ -145,31 +145,47 @@ static void flush_row(const work *it, uint8_t *staged, uint8_t *to, size_t bytes
     memmove(staged, staged + bytes, TT_CACHE_LINE);
 }
 
-/* The strip is the first `length` of the tiles; the others are only prefetched. */
-static void stream_strip_to_rows(const work *it, const tt_pairs *tiles, size_t length, stage *through) {
-    size_t row_bytes = (size_t)it->job.columns * tt_element_bytes(it->job.to_type);
-    size_t most = tt_least(GROUP_BYTES / row_bytes, MOST_GROUP), source_bytes = source_tile_bytes(it);
-    uint32_t band = through ? 1 : 2, bands = (it->end + band - 1) / band;
-    size_t share = (most * source_bytes + bands - 1) / bands;
-    for (size_t first = 0; first < length; first += most) {
-        tt_pairs group = part(tiles, first, tt_least(most, length - first));
-        size_t next = first + group.count, at = 0;
-        for (uint32_t row = 0; row < it->end; row += band) {
-            for (size_t i = 0; i < share && next < tiles->count; i += TT_CACHE_LINE) {
-                tt_prefetch(tiles->from[next] + at);
-                at += TT_CACHE_LINE;
-                if (at >= source_bytes) {
-                    at = 0;
-                    next++;
-                }
-            }
+/* Prefetches tiles one after another, and after the last guesses that more follow it. */
+typedef struct tile_scout {
+    uint8_t *const *tile, *const *last;
+    size_t at, tile_bytes;
+} tile_scout;
+
+static inline void scout_tiles(tile_scout *it, size_t bytes) {
+    while (bytes) {
+        size_t some = it->tile == it->last ? bytes : tt_least(bytes, it->tile_bytes - it->at);
+        prefetch(*it->tile + it->at, some);
+        bytes -= some;
+        it->at += some;
+        if (it->at == it->tile_bytes && it->tile != it->last) {
+            it->at = 0;
+            it->tile++;
+        }
+    }
+}
+
+static size_t group_length(size_t row_bytes) {
+    return tt_least(GROUP_BYTES / row_bytes, MOST_GROUP);
+}
+
+/* Two rows at a time, as in a face of bfloat16 they share a line. */
+static void stream_strip_to_rows(const work *it, const tt_pairs *strip, tile_scout *ahead, stage *through) {
+    size_t row_bytes = (size_t)it->job.columns * tt_element_bytes(it->job.to_type), most = group_length(row_bytes);
+    for (size_t first = 0; first < strip->count; first += most) {
+        tt_pairs group = part(strip, first, most);
+        size_t unread = group.count * ahead->tile_bytes, share = 2 * unread / it->end;
+        for (uint32_t row = 0; row < it->end; row += 2) {
+            size_t some = row + 2 < it->end ? share : unread;
+            scout_tiles(ahead, some);
+            unread -= some;
             if (!through) {
-                move_band(it, &group, row, band);
+                move_band(it, &group, row, 2);
                 continue;
             }
-            move_band(&through->into, &(tt_pairs){group.from, through->tiles, group.count}, row, band);
-            flush_row(it, through->rows[row], group.to[0] + row * it->job.to.row, group.count * row_bytes, !first,
-                      first + group.count == length);
+            move_band(&through->into, &(tt_pairs){group.from, through->tiles, group.count}, row, 2);
+            for (uint32_t i = row; i < row + 2 && i < it->end; i++)
+                flush_row(it, through->rows[i], group.to[0] + i * it->job.to.row, group.count * row_bytes, !first,
+                          first + group.count == strip->count);
         }
     }
 }
@@ -182,11 +198,13 @@ static void stream_tiles_to_rows(work *it, const tt_pairs *tiles) {
     through.into.job.to = strides_of(&it->job, it->job.to_type, true, STAGE_PITCH);
     for (size_t i = 0; i < MOST_GROUP && i * row_bytes < GROUP_BYTES; i++)
         through.tiles[i] = through.rows[0] + TT_CACHE_LINE + i * row_bytes;
+    tile_scout ahead = {tiles->from, tiles->from + tiles->count - 1, 0, source_tile_bytes(it)};
+    scout_tiles(&ahead, group_length(row_bytes) * ahead.tile_bytes);
     for (size_t first = 0, length; first < tiles->count; first += length) {
-        tt_pairs rest = part(tiles, first, SIZE_MAX);
-        length = strip_length(rest.to, rest.count, row_bytes);
+        length = strip_length(tiles->to + first, tiles->count - first, row_bytes);
+        tt_pairs strip = part(tiles, first, length);
         bool staged = !it->job.streaming && row_bytes >= TT_FACE && length * row_bytes >= TT_LEAST_STREAMED;
-        stream_strip_to_rows(it, &rest, length, staged ? &through : NULL);
+        stream_strip_to_rows(it, &strip, &ahead, staged ? &through : NULL);
     }
 }
 

@@ -55,8 +55,10 @@ INLINE void convert_run(uint8_t *to, const uint8_t *from, tt_dtype from_type, tt
         size_t head = bytes_to_line(to) / bytes, end = count - (uintptr_t)(to + count * bytes) % TT_CACHE_LINE / bytes;
         for (; done < head; done += LANES)
             convert_vector(to, from, from_type, to_type, done, tt_least(head - done, LANES), false);
-        for (done = head; streaming && done < end; done += LANES)
+        for (done = head; streaming && done < end; done += LANES) {
+            tt_prefetch(from + done * tt_element_bytes(from_type) + READ_AHEAD);
             convert_vector(to, from, from_type, to_type, done, LANES, true);
+        }
     }
     for (; done + LANES <= count; done += LANES)
         convert_vector(to, from, from_type, to_type, done, LANES, false);
