@@ -42,8 +42,8 @@ static void print_memory_map(tt_text *text, const tt_program *program) {
     tt_text_print(text, "  L1    0x%08x %10s  commands, stages and counters\n", TT_FIRMWARE_END,
                   tt_bytes_label(program->l1_base - TT_FIRMWARE_END).text);
     TT_EACH (buffer, program->buffers) {
-        tt_text_print(text, "  %-5s 0x%08x %10s  '%s' on ", tt_is_dram(tt_bits_next(&buffer->nodes, 0)) ? "DRAM" : "L1",
-                      buffer->address, tt_bytes_label(buffer->bytes).text, buffer->name);
+        tt_text_print(text, "  %-5s 0x%08x %10s  '%s' on ", tt_buffer_in_dram(buffer) ? "DRAM" : "L1", buffer->address,
+                      tt_bytes_label(buffer->bytes).text, buffer->name);
         tt_print_chips(text, &buffer->chips);
         tt_text_print(text, "; ");
         tt_print_nodes(text, &buffer->nodes);

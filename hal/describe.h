@@ -4,6 +4,10 @@
 
 #include "hal/program.h"
 
+static inline bool tt_buffer_in_dram(const tt_buffer *buffer) {
+    return tt_is_dram(tt_bits_next(&buffer->nodes, 0));
+}
+
 /* Members of a set in runs: "chips 0-3, 6"; "cores (0, 0)-(7, 3), (0, 4)"; "DRAM banks 0-11". */
 void tt_print_chips(tt_text *text, const tt_bits *chips);
 void tt_print_nodes(tt_text *text, const tt_bits *nodes);

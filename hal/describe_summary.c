@@ -19,11 +19,9 @@ static bool start_line(tt_text *text, const char *title, size_t index, size_t co
 static void print_ports(tt_text *text, const tt_program *program, const char *title, const tt_port *ports, size_t count,
                         size_t most_listed) {
     for (size_t i = 0; start_line(text, title, i, count, most_listed); i++) {
-        const tt_tensor_info *info = &ports[i].info;
-        tt_text_print(text, "'%s' %s [", info->name, tt_dtype_name(info->dtype));
-        for (uint32_t axis = 0; axis < info->rank; axis++)
-            tt_text_print(text, "%s%u", axis ? ", " : "", info->shape[axis]);
-        tt_text_print(text, "] on chip %u: %s\n", ports[i].chip, program->buffers.items[ports[i].buffer].layout);
+        const tt_buffer *buffer = &program->buffers.items[ports[i].buffer];
+        tt_text_print(text, "'%s' in %s of chip %u: %s\n", ports[i].info.name,
+                      tt_buffer_in_dram(buffer) ? "DRAM" : "L1", ports[i].chip, buffer->layout);
     }
 }
 
@@ -42,7 +40,7 @@ static void print_passes(tt_text *text, const tt_program *program, size_t most_l
 static void print_memory(tt_text *text, const tt_program *program) {
     uint64_t l1 = program->l1_base, dram = 0;
     TT_EACH (buffer, program->buffers) {
-        uint64_t *top = tt_is_dram(tt_bits_next(&buffer->nodes, 0)) ? &dram : &l1;
+        uint64_t *top = tt_buffer_in_dram(buffer) ? &dram : &l1;
         *top = tt_max(*top, (uint64_t)buffer->address + buffer->bytes);
     }
     const tt_arch *arch = program->machine.arch;
