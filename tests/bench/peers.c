@@ -1,0 +1,112 @@
+#include <pthreadpool.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/arithmetic.h"
+#include "base/status.h"
+#include "tests/bench/bench.h"
+
+typedef struct copy {
+    pthreadpool_t pool;
+    char *from, *to;
+    size_t bytes, share;
+} copy;
+
+static void copy_share(void *context, size_t start, size_t bytes) {
+    const copy *job = context;
+    memcpy(job->to + start, job->from + start, bytes);
+}
+
+static void copy_all(void *context) {
+    copy *job = context;
+    pthreadpool_parallelize_1d_tile_1d(job->pool, copy_share, job, job->bytes, job->share, 0);
+}
+
+double bench_memcpy(size_t bytes, uint32_t threads) {
+    copy job = {pthreadpool_create(threads), bench_array(bytes), bench_array(bytes), bytes,
+                tt_ceil_div(bytes, threads)};
+    if (!job.pool)
+        bench_check(tt_error(TT_NO_MEMORY, "cannot start %u threads", threads));
+    double seconds = bench_best(copy_all, &job, bytes);
+    pthreadpool_destroy(job.pool);
+    free(job.from);
+    free(job.to);
+    return seconds;
+}
+
+#ifdef TT_HAVE_DNNL
+#include <dlfcn.h>
+#include <dnnl.h>
+
+typedef struct reorder {
+    dnnl_primitive_t primitive;
+    dnnl_stream_t stream;
+    dnnl_exec_arg_t arguments[2];
+} reorder;
+
+static void check_dnnl(dnnl_status_t status) {
+    if (status != dnnl_success)
+        bench_check(tt_error(TT_RUN_FAILED, "oneDNN failed with status %d", (int)status));
+}
+
+static void run_reorder(void *context) {
+    const reorder *job = context;
+    check_dnnl(dnnl_primitive_execute(job->primitive, job->stream, 2, job->arguments));
+    check_dnnl(dnnl_stream_wait(job->stream));
+}
+
+/* Version 3 made descriptors opaque. */
+#if DNNL_VERSION_MAJOR < 3
+typedef dnnl_memory_desc_t descriptor[1];
+#define DESCRIBE(into, ...) dnnl_memory_desc_init_by_strides(into, __VA_ARGS__)
+#define dnnl_memory_desc_destroy(descriptor) ((void)0)
+#else
+typedef dnnl_memory_desc_t descriptor;
+#define DESCRIBE(into, ...) dnnl_memory_desc_create_with_strides(&(into), __VA_ARGS__)
+#endif
+
+double bench_reorder(size_t rows, size_t columns, bool tilize, uint32_t threads) {
+    /* oneDNN's threads are OpenMP's, which it has loaded. */
+    void (*set_threads)(int) = (void (*)(int))dlsym(RTLD_DEFAULT, "omp_set_num_threads");
+    if (!set_threads)
+        return 0;
+    set_threads((int)threads);
+
+    /* Tile row, tile column, face row, face column, row, column. */
+    dnnl_dim_t width = (dnnl_dim_t)columns;
+    dnnl_dims_t sizes = {(dnnl_dim_t)rows / 32, width / 32, 2, 2, 16, 16};
+    dnnl_dims_t in_rows = {32 * width, 32, 16 * width, 16, width, 1}, in_tiles = {32 * width, 1024, 512, 256, 16, 1};
+    dnnl_engine_t engine;
+    descriptor sides[2];
+    void *data[2];
+    reorder job = {.arguments = {{DNNL_ARG_FROM}, {DNNL_ARG_TO}}};
+    check_dnnl(dnnl_engine_create(&engine, dnnl_cpu, 0));
+    check_dnnl(dnnl_stream_create(&job.stream, engine, dnnl_stream_default_flags));
+    for (int i = 0; i < 2; i++) {
+        data[i] = bench_array(2 * rows * columns);
+        check_dnnl(DESCRIBE(sides[i], 6, sizes, dnnl_bf16, i == tilize ? in_tiles : in_rows));
+        check_dnnl(dnnl_memory_create(&job.arguments[i].memory, sides[i], engine, data[i]));
+    }
+    dnnl_primitive_desc_t plan;
+    check_dnnl(dnnl_reorder_primitive_desc_create(&plan, sides[0], engine, sides[1], engine, NULL));
+    check_dnnl(dnnl_primitive_create(&job.primitive, plan));
+
+    double seconds = bench_best(run_reorder, &job, 2 * rows * columns);
+
+    dnnl_primitive_destroy(job.primitive);
+    dnnl_primitive_desc_destroy(plan);
+    for (int i = 0; i < 2; i++) {
+        dnnl_memory_destroy(job.arguments[i].memory);
+        dnnl_memory_desc_destroy(sides[i]);
+        free(data[i]);
+    }
+    dnnl_stream_destroy(job.stream);
+    dnnl_engine_destroy(engine);
+    return seconds;
+}
+#else
+double bench_reorder(size_t rows, size_t columns, bool tilize, uint32_t threads) {
+    (void)rows, (void)columns, (void)tilize, (void)threads;
+    return 0;
+}
+#endif
