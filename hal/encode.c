@@ -44,6 +44,17 @@ tt_status tt_encode_move(tt_arena *arena, tt_words *list, const tt_move_draft *d
     return TT_OK;
 }
 
+tt_status tt_encode_compute(tt_arena *arena, tt_words *list, const tt_compute_draft *draft) {
+    const size_t start = list->count;
+    void *command = NULL;
+    TT_TRY(append(arena, list, TT_COMPUTE, sizeof(tt_compute), &command));
+    for (uint32_t i = 0; i <= draft->math.operand_count; i++)
+        TT_TRY(tt_encode_move(arena, list, &draft->feeds[i < draft->math.operand_count ? i : TT_MATH_RESULT]));
+    *(tt_compute *)(list->items + start) =
+        (tt_compute){{TT_COMPUTE, (uint16_t)(list->count - start)}, draft->pass, draft->parts, draft->math};
+    return TT_OK;
+}
+
 tt_status tt_encode_fence(tt_arena *arena, tt_words *list) {
     void *command = NULL;
     return append(arena, list, TT_FENCE, sizeof(tt_command), &command);

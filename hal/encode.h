@@ -3,6 +3,7 @@
 #define TT_HAL_ENCODE_H
 
 #include "hal/program.h"
+#include "kernels/math.h"
 
 /* A step with room for its loops, which are `step.loops`. */
 typedef union tt_step_draft {
@@ -19,6 +20,13 @@ typedef struct tt_move_draft {
     tt_step_draft steps[TT_MOST_STEPS];
 } tt_move_draft;
 
+typedef struct tt_compute_draft {
+    uint32_t pass, parts;
+    tt_math math;
+    tt_move_draft feeds[TT_MATH_STREAMS]; /* by stream */
+} tt_compute_draft;
+
+tt_status tt_encode_compute(tt_arena *arena, tt_words *list, const tt_compute_draft *draft);
 tt_status tt_encode_move(tt_arena *arena, tt_words *list, const tt_move_draft *draft);
 tt_status tt_encode_fence(tt_arena *arena, tt_words *list);
 tt_status tt_encode_post(tt_arena *arena, tt_words *list, tt_post post);

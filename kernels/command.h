@@ -11,7 +11,7 @@ enum {
     TT_MOST_LOOPS = 6,        /* of one step, */
     TT_MOST_OUTER_LOOPS = 12, /* and around the steps */
     TT_MOST_STEPS = 3,
-    TT_MOST_COMMAND_BYTES = 1536,
+    TT_MOST_COMMAND_BYTES = 3072,
     TT_COUNTER_BYTES = 16 /* the NoC's atomics need a line each */
 };
 
@@ -22,6 +22,7 @@ typedef enum tt_opcode {
     TT_SIGNAL,   /* tt_signals */
     TT_WAIT,     /* tt_waits */
     TT_POST,     /* tt_post */
+    TT_COMPUTE,  /* tt_compute, in math.h. Like a move, it may still be under way when the next command starts */
     TT_NEXT_PAGE /* put in by the loader where a list outgrows its window in L1; never in a program */
 } tt_opcode;
 
@@ -59,6 +60,7 @@ typedef enum tt_step_kind {
     TT_COPY,  /* runs of `size` elements, converted from `from_type` to `to_type` by the core itself; any alignment */
     TT_FILL,  /* runs of `size` elements, each set to `value`, which is in `to_type` */
     TT_TILES, /* tiles, converted in form and type as `tiles` says */
+    TT_MULTICAST, /* as a write, to each worker of a rectangle; `to` has its lowest and highest corner as two banks */
     TT_STEP_KINDS
 } tt_step_kind;
 
