@@ -42,12 +42,15 @@ typedef struct tt_tile_job {
     tt_tile_strides from, to;
     uint32_t height, width, rows, columns;
     uint32_t pad;
-    bool padded;    /* the result is a tile */
-    bool streaming; /* only where the result is whole cache lines */
+    uint32_t row_bytes; /* a row's share of a source tile */
+    bool padded;        /* the result is a tile */
+    bool streaming;     /* only where the result is whole cache lines */
 } tt_tile_job;
 
-/* Moves rows `first` up to `end` of each tile. They lie in one row of faces. */
-typedef void tt_tile_routine(const tt_tile_job *job, const tt_pairs *tiles, uint32_t first, uint32_t end);
+/* Moves rows `first` up to `end` of each tile. They lie in one row of faces. Unless `ahead` is NULL, each row also
+ * prefetches `row_bytes` from there on: in bursts, prefetches are dropped. */
+typedef void tt_tile_routine(const tt_tile_job *job, const tt_pairs *tiles, uint32_t first, uint32_t end,
+                             const uint8_t *ahead);
 
 typedef struct tt_routines {
     const char *name;

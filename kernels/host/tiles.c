@@ -38,6 +38,8 @@ static work plan(const tt_routines *routines, const tt_step *step, size_t from_p
                        .columns = flipped ? tiles->rows : tiles->columns,
                        .pad = step->value,
                        .padded = tiles->to_form != TT_ROWS};
+    job.row_bytes = tiles->from_form == TT_ROWS ? job.columns * tt_element_bytes(job.from_type)
+                                                : tt_tile_bytes(job.from_type, job.height * job.width) / job.height;
     job.from = strides_of(&job, job.from_type, tiles->from_form == TT_ROWS, from_pitch);
     job.to = strides_of(&job, job.to_type, !job.padded, to_pitch);
     return (work){routines, routines->tiles(job.from_type, job.to_type), job, job.padded ? job.height : job.rows};
@@ -47,13 +49,13 @@ static tt_pairs part(const tt_pairs *pairs, size_t first, size_t most) {
     return (tt_pairs){pairs->from + first, pairs->to + first, tt_least(pairs->count - first, most)};
 }
 
-static void move_band(const work *it, const tt_pairs *tiles, uint32_t row, uint32_t rows) {
-    it->move(&it->job, tiles, row, (uint32_t)tt_least(row + rows, it->end));
+static void move_band(const work *it, const tt_pairs *tiles, uint32_t row, uint32_t rows, const uint8_t *ahead) {
+    it->move(&it->job, tiles, row, (uint32_t)tt_least(row + rows, it->end), ahead);
 }
 
 static void move_tiles(const work *it, const tt_pairs *tiles, uint32_t band) {
     for (uint32_t row = 0; row < it->end; row += band)
-        move_band(it, tiles, row, band);
+        move_band(it, tiles, row, band, NULL);
 }
 
 /* How many tiles, from the first, lie side by side in rows. */
@@ -71,10 +73,6 @@ static bool are_on_lines(const tt_pairs *tiles, size_t stride) {
     return bits % TT_CACHE_LINE == 0;
 }
 
-static size_t source_tile_bytes(const work *it) {
-    return tt_tile_bytes(it->job.from_type, it->job.height * it->job.width);
-}
-
 static inline void prefetch(const uint8_t *start, size_t bytes) {
     for (size_t i = 0; i < bytes; i += TT_CACHE_LINE)
         tt_prefetch(start + i);
@@ -82,49 +80,29 @@ static inline void prefetch(const uint8_t *start, size_t bytes) {
 
 /* ---- Rows to tiles ---- */
 
-/* Prefetches rows one after another, a piece at a time. */
-typedef struct scout {
-    const uint8_t *row;
-    size_t at, row_bytes, pitch;
-} scout;
-
-static inline void scout_on(scout *it, size_t bytes) {
-    for (size_t i = 0; i < bytes; i += TT_CACHE_LINE) {
-        tt_prefetch(it->row + it->at);
-        it->at += TT_CACHE_LINE;
-        if (it->at >= it->row_bytes) {
-            it->at = 0;
-            it->row += it->pitch;
-        }
-    }
-}
-
-/* `next` is where the rows after this strip's start. */
-static void stream_strip_to_tiles(const work *it, const tt_pairs *strip, const uint8_t *next, bool cold) {
-    size_t pitch = it->job.from.row, tile_bytes = (size_t)it->job.columns * tt_element_bytes(it->job.from_type);
-    size_t band_bytes = tt_least(BAND, it->job.rows) * tile_bytes;
-    scout ahead = {strip->from[0], 0, strip->count * tile_bytes, pitch};
-    if (cold)
-        scout_on(&ahead, strip->count * band_bytes);
+/* While it moves a band, it prefetches the next one row by row. `next` is where the rows after this strip's start. */
+static void stream_strip_to_tiles(const work *it, const tt_pairs *strip, const uint8_t *next) {
+    size_t pitch = it->job.from.row;
     for (uint32_t row = 0; row < it->end; row += BAND) {
-        ahead.row = row + BAND < it->job.rows ? strip->from[0] + (row + BAND) * pitch : next;
-        ahead.at = 0;
-        for (size_t i = 0; i < strip->count; i++) {
+        const uint8_t *ahead = row + BAND < it->job.rows ? strip->from[0] + (row + BAND) * pitch : next;
+        for (size_t i = 0, column = 0; i < strip->count; i++) {
             tt_pairs tile = part(strip, i, 1);
-            scout_on(&ahead, row < it->job.rows ? band_bytes : 0);
-            move_band(it, &tile, row, BAND);
+            move_band(it, &tile, row, BAND, ahead + column * it->job.row_bytes);
+            for (column += BAND; column >= strip->count; column -= strip->count)
+                ahead += pitch;
         }
     }
 }
 
 static void stream_rows_to_tiles(const work *it, const tt_pairs *tiles, bool cold) {
-    size_t tile_bytes = (size_t)it->job.columns * tt_element_bytes(it->job.from_type);
     for (size_t first = 0, end; first < tiles->count; first = end) {
-        end = first + strip_length(tiles->from + first, tiles->count - first, tile_bytes);
+        end = first + strip_length(tiles->from + first, tiles->count - first, it->job.row_bytes);
         tt_pairs strip = part(tiles, first, end - first);
+        for (uint32_t row = 0; cold && !first && row < tt_least(BAND, it->job.rows); row++)
+            prefetch(strip.from[0] + row * it->job.from.row, strip.count * it->job.row_bytes);
         /* After the last strip, the rows below it are the best guess. */
-        const uint8_t *next = end < tiles->count ? tiles->from[end] : strip.from[0] + it->job.rows * it->job.from.row;
-        stream_strip_to_tiles(it, &strip, next, cold && !first);
+        stream_strip_to_tiles(it, &strip,
+                              end < tiles->count ? tiles->from[end] : strip.from[0] + it->job.rows * it->job.from.row);
     }
 }
 
@@ -142,26 +120,22 @@ static void flush_row(const work *it, uint8_t *staged, uint8_t *to, size_t bytes
     size_t before = first ? 0 : (uintptr_t)to % TT_CACHE_LINE;
     size_t after = last ? 0 : (uintptr_t)(to + bytes) % TT_CACHE_LINE;
     it->routines->copy(to - before, staged + TT_CACHE_LINE - before, before + bytes - after, true);
-    memmove(staged, staged + bytes, TT_CACHE_LINE);
+    if (!last)
+        memcpy(staged, staged + bytes, TT_CACHE_LINE);
 }
 
-/* Prefetches tiles one after another, and after the last guesses that more follow it. */
-typedef struct tile_scout {
+/* Walks the source's tiles in their stored order, and after the last guesses that more follow it. */
+typedef struct scout {
     uint8_t *const *tile, *const *last;
-    size_t at, tile_bytes;
-} tile_scout;
+    size_t row;
+} scout;
 
-static inline void scout_tiles(tile_scout *it, size_t bytes) {
-    while (bytes) {
-        size_t some = it->tile == it->last ? bytes : tt_least(bytes, it->tile_bytes - it->at);
-        prefetch(*it->tile + it->at, some);
-        bytes -= some;
-        it->at += some;
-        if (it->at == it->tile_bytes && it->tile != it->last) {
-            it->at = 0;
-            it->tile++;
-        }
-    }
+/* Returns where it was. */
+static const uint8_t *scout_on(scout *it, const tt_tile_job *job, size_t rows) {
+    const uint8_t *here = *it->tile + it->row * job->row_bytes;
+    for (it->row += rows; it->row >= job->height && it->tile != it->last; it->tile++)
+        it->row -= job->height;
+    return here;
 }
 
 static size_t group_length(size_t row_bytes) {
@@ -169,20 +143,18 @@ static size_t group_length(size_t row_bytes) {
 }
 
 /* Two rows at a time, as in a face of bfloat16 they share a line. */
-static void stream_strip_to_rows(const work *it, const tt_pairs *strip, tile_scout *ahead, stage *through) {
+static void stream_strip_to_rows(const work *it, const tt_pairs *strip, scout *ahead, stage *through) {
     size_t row_bytes = (size_t)it->job.columns * tt_element_bytes(it->job.to_type), most = group_length(row_bytes);
     for (size_t first = 0; first < strip->count; first += most) {
         tt_pairs group = part(strip, first, most);
-        size_t unread = group.count * ahead->tile_bytes, share = 2 * unread / it->end;
         for (uint32_t row = 0; row < it->end; row += 2) {
-            size_t some = row + 2 < it->end ? share : unread;
-            scout_tiles(ahead, some);
-            unread -= some;
+            const uint8_t *next =
+                scout_on(ahead, &it->job, group.count * (row + 2 < it->end ? 2 : it->job.height - row));
             if (!through) {
-                move_band(it, &group, row, 2);
+                move_band(it, &group, row, 2, next);
                 continue;
             }
-            move_band(&through->into, &(tt_pairs){group.from, through->tiles, group.count}, row, 2);
+            move_band(&through->into, &(tt_pairs){group.from, through->tiles, group.count}, row, 2, next);
             for (uint32_t i = row; i < row + 2 && i < it->end; i++)
                 flush_row(it, through->rows[i], group.to[0] + i * it->job.to.row, group.count * row_bytes, !first,
                           first + group.count == strip->count);
@@ -198,8 +170,9 @@ static void stream_tiles_to_rows(work *it, const tt_pairs *tiles) {
     through.into.job.to = strides_of(&it->job, it->job.to_type, true, STAGE_PITCH);
     for (size_t i = 0; i < MOST_GROUP && i * row_bytes < GROUP_BYTES; i++)
         through.tiles[i] = through.rows[0] + TT_CACHE_LINE + i * row_bytes;
-    tile_scout ahead = {tiles->from, tiles->from + tiles->count - 1, 0, source_tile_bytes(it)};
-    scout_tiles(&ahead, group_length(row_bytes) * ahead.tile_bytes);
+    scout ahead = {tiles->from, tiles->from + tiles->count - 1, 0};
+    for (size_t i = 0; i < group_length(row_bytes); i++)
+        prefetch(scout_on(&ahead, &it->job, it->job.height), it->job.height * it->job.row_bytes);
     for (size_t first = 0, length; first < tiles->count; first += length) {
         length = strip_length(tiles->to + first, tiles->count - first, row_bytes);
         tt_pairs strip = part(tiles, first, length);
@@ -213,9 +186,9 @@ static void stream_tiles_to_rows(work *it, const tt_pairs *tiles) {
 static void move_each_tile(const work *it, const tt_pairs *tiles, bool streaming) {
     for (size_t i = 0; i < tiles->count; i++) {
         tt_pairs tile = part(tiles, i, 1);
-        if (streaming && i + TILES_AHEAD < tiles->count)
-            prefetch(tiles->from[i + TILES_AHEAD], source_tile_bytes(it));
-        move_tiles(it, &tile, TT_FACE);
+        const uint8_t *next = streaming && i + TILES_AHEAD < tiles->count ? tiles->from[i + TILES_AHEAD] : NULL;
+        for (uint32_t row = 0; row < it->end; row += TT_FACE)
+            move_band(it, &tile, row, TT_FACE, next ? next + row * it->job.row_bytes : NULL);
     }
 }
 

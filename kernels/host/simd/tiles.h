@@ -101,7 +101,8 @@ INLINE size_t row_start(tt_tile_strides strides, uint32_t row) {
     return row / TT_FACE * strides.down + row % TT_FACE * strides.row;
 }
 
-INLINE void move_rows(tt_tile_job job, tt_pairs tiles, uint32_t first, uint32_t end, bool whole, bool streaming) {
+INLINE void move_rows(tt_tile_job job, tt_pairs tiles, uint32_t first, uint32_t end, const uint8_t *ahead, bool whole,
+                      bool streaming) {
     size_t from_start = row_start(job.from, first), to_start = row_start(job.to, first);
     for (size_t i = 0; i < tiles.count; i++) {
         line from = {tiles.from[i], from_start, job.from_type}, to = {tiles.to[i], to_start, job.to_type};
@@ -111,6 +112,12 @@ INLINE void move_rows(tt_tile_job job, tt_pairs tiles, uint32_t first, uint32_t 
             line from_right = {from.tile, from.at + job.from.right, from.type};
             line to_right = {to.tile, to.at + job.to.right, to.type};
             size_t count = whole ? TT_TILE : row < job.rows ? job.columns : 0, left = tt_least(count, TT_FACE);
+            if (ahead) {
+                tt_prefetch(ahead);
+                if (tt_element_bytes(from.type) == 4)
+                    tt_prefetch(ahead + TT_CACHE_LINE);
+                ahead += job.row_bytes;
+            }
             move_line(&job, from, to, left, streaming);
             if (job.width == TT_TILE)
                 move_line(&job, from_right, to_right, count - left, streaming);
@@ -118,16 +125,16 @@ INLINE void move_rows(tt_tile_job job, tt_pairs tiles, uint32_t first, uint32_t 
     }
 }
 
-INLINE void move_typed_rows(tt_tile_job job, const tt_pairs *tiles, uint32_t first, uint32_t end, tt_dtype from,
-                            tt_dtype to) {
+INLINE void move_typed_rows(tt_tile_job job, const tt_pairs *tiles, uint32_t first, uint32_t end, const uint8_t *ahead,
+                            tt_dtype from, tt_dtype to) {
     job.from_type = from;
     job.to_type = to;
     if (job.columns < job.width || job.rows < end)
-        move_rows(job, *tiles, first, end, false, job.streaming);
+        move_rows(job, *tiles, first, end, ahead, false, job.streaming);
     else if (job.streaming && !tt_is_block_float(to))
-        move_rows(job, *tiles, first, end, true, true);
+        move_rows(job, *tiles, first, end, ahead, true, true);
     else
-        move_rows(job, *tiles, first, end, true, false);
+        move_rows(job, *tiles, first, end, ahead, true, false);
 }
 
 /* The pairs of types that get a routine of their own. An unsigned integer stands for any type that is only moved. */
@@ -147,13 +154,15 @@ INLINE void move_typed_rows(tt_tile_job job, const tt_pairs *tiles, uint32_t fir
     X(BFLOAT4_B, BFLOAT16)
 
 #define DEFINE_ROUTINE(from, to)                                                                                       \
-    static void move_##from##_to_##to(const tt_tile_job *job, const tt_pairs *tiles, uint32_t first, uint32_t end) {   \
-        move_typed_rows(*job, tiles, first, end, TT_##from, TT_##to);                                                  \
+    static void move_##from##_to_##to(const tt_tile_job *job, const tt_pairs *tiles, uint32_t first, uint32_t end,     \
+                                      const uint8_t *ahead) {                                                          \
+        move_typed_rows(*job, tiles, first, end, ahead, TT_##from, TT_##to);                                           \
     }
 TILE_TYPES(DEFINE_ROUTINE)
 
-static void move_any_rows(const tt_tile_job *job, const tt_pairs *tiles, uint32_t first, uint32_t end) {
-    move_rows(*job, *tiles, first, end, false, job->streaming);
+static void move_any_rows(const tt_tile_job *job, const tt_pairs *tiles, uint32_t first, uint32_t end,
+                          const uint8_t *ahead) {
+    move_rows(*job, *tiles, first, end, ahead, false, job->streaming);
 }
 
 static tt_tile_routine *choose_tile_routine(tt_dtype from, tt_dtype to) {
