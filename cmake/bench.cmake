@@ -1,5 +1,4 @@
 file(GLOB bench_sources CONFIGURE_DEPENDS tests/bench/*.c)
-if(bench_sources)
 add_executable(tt-graph-bench ${bench_sources})
 target_link_libraries(tt-graph-bench PRIVATE tt_graph)
 
@@ -10,5 +9,4 @@ if(DNNL AND DNNL_INCLUDE)
     target_compile_definitions(tt-graph-bench PRIVATE TT_HAVE_DNNL)
     target_include_directories(tt-graph-bench SYSTEM PRIVATE ${DNNL_INCLUDE})
     target_link_libraries(tt-graph-bench PRIVATE ${DNNL})
-endif()
 endif()
