@@ -73,36 +73,35 @@ static bool are_on_lines(const tt_pairs *tiles, size_t stride) {
     return bits % TT_CACHE_LINE == 0;
 }
 
-static inline void prefetch(const uint8_t *start, size_t bytes) {
+/* Brings in the first block, which nothing has prefetched. Unlike prefetches, loads are never dropped. */
+static void warm(const volatile uint8_t *start, size_t bytes) {
     for (size_t i = 0; i < bytes; i += TT_CACHE_LINE)
-        tt_prefetch(start + i);
+        (void)start[i];
 }
 
 /* ---- Rows to tiles ---- */
 
-/* While it moves a band, it prefetches the next one row by row. `next` is where the rows after this strip's start. */
+/* While it moves a band, it prefetches the next one row by row. `next` is the next strip, or NULL. */
 static void stream_strip_to_tiles(const work *it, const tt_pairs *strip, const uint8_t *next) {
     size_t pitch = it->job.from.row;
     for (uint32_t row = 0; row < it->end; row += BAND) {
         const uint8_t *ahead = row + BAND < it->job.rows ? strip->from[0] + (row + BAND) * pitch : next;
         for (size_t i = 0, column = 0; i < strip->count; i++) {
             tt_pairs tile = part(strip, i, 1);
-            move_band(it, &tile, row, BAND, ahead + column * it->job.row_bytes);
-            for (column += BAND; column >= strip->count; column -= strip->count)
+            move_band(it, &tile, row, BAND, ahead ? ahead + column * it->job.row_bytes : NULL);
+            for (column += BAND; ahead && column >= strip->count; column -= strip->count)
                 ahead += pitch;
         }
     }
 }
 
-static void stream_rows_to_tiles(const work *it, const tt_pairs *tiles, bool cold) {
+static void stream_rows_to_tiles(const work *it, const tt_pairs *tiles) {
     for (size_t first = 0, end; first < tiles->count; first = end) {
         end = first + strip_length(tiles->from + first, tiles->count - first, it->job.row_bytes);
         tt_pairs strip = part(tiles, first, end - first);
-        for (uint32_t row = 0; cold && !first && row < tt_least(BAND, it->job.rows); row++)
-            prefetch(strip.from[0] + row * it->job.from.row, strip.count * it->job.row_bytes);
-        /* After the last strip, the rows below it are the best guess. */
-        stream_strip_to_tiles(it, &strip,
-                              end < tiles->count ? tiles->from[end] : strip.from[0] + it->job.rows * it->job.from.row);
+        for (uint32_t row = 0; !first && row < tt_least(BAND, it->job.rows); row++)
+            warm(strip.from[0] + row * it->job.from.row, strip.count * it->job.row_bytes);
+        stream_strip_to_tiles(it, &strip, end < tiles->count ? tiles->from[end] : NULL);
     }
 }
 
@@ -124,16 +123,16 @@ static void flush_row(const work *it, uint8_t *staged, uint8_t *to, size_t bytes
         memcpy(staged, staged + bytes, TT_CACHE_LINE);
 }
 
-/* Walks the source's tiles in their stored order, and after the last guesses that more follow it. */
+/* Walks the source's tiles in their stored order. */
 typedef struct scout {
-    uint8_t *const *tile, *const *last;
+    uint8_t *const *tile, *const *end;
     size_t row;
 } scout;
 
-/* Returns where it was. */
+/* Returns where it was, or NULL after the last tile. */
 static const uint8_t *scout_on(scout *it, const tt_tile_job *job, size_t rows) {
-    const uint8_t *here = *it->tile + it->row * job->row_bytes;
-    for (it->row += rows; it->row >= job->height && it->tile != it->last; it->tile++)
+    const uint8_t *here = it->tile < it->end ? *it->tile + it->row * job->row_bytes : NULL;
+    for (it->row += rows; it->row >= job->height && it->tile < it->end; it->tile++)
         it->row -= job->height;
     return here;
 }
@@ -170,9 +169,9 @@ static void stream_tiles_to_rows(work *it, const tt_pairs *tiles) {
     through.into.job.to = strides_of(&it->job, it->job.to_type, true, STAGE_PITCH);
     for (size_t i = 0; i < MOST_GROUP && i * row_bytes < GROUP_BYTES; i++)
         through.tiles[i] = through.rows[0] + TT_CACHE_LINE + i * row_bytes;
-    scout ahead = {tiles->from, tiles->from + tiles->count - 1, 0};
-    for (size_t i = 0; i < group_length(row_bytes); i++)
-        prefetch(scout_on(&ahead, &it->job, it->job.height), it->job.height * it->job.row_bytes);
+    scout ahead = {tiles->from, tiles->from + tiles->count, 0};
+    for (size_t i = 0; i < group_length(row_bytes) && ahead.tile < ahead.end; i++, ahead.tile++)
+        warm(*ahead.tile, it->job.height * it->job.row_bytes);
     for (size_t first = 0, length; first < tiles->count; first += length) {
         length = strip_length(tiles->to + first, tiles->count - first, row_bytes);
         tt_pairs strip = part(tiles, first, length);
@@ -226,14 +225,13 @@ void tt_host_tiles(const tt_routines *routines, const tt_step *step, tt_points *
     }
     work it = plan(routines, &typed, pitch, pitch, to == TT_TRANSPOSED_FACES);
     streaming &= it.job.rows && it.job.columns;
-    bool cold = true;
-    for (tt_pairs batch; tt_points_next(points, &batch); cold = false) {
+    for (tt_pairs batch; tt_points_next(points, &batch);) {
         if (streaming && to != TT_ROWS)
             it.job.streaming = are_on_lines(&batch, tt_tile_bytes(it.job.to_type, it.job.height * it.job.width));
         if (from != TT_ROWS && to != TT_ROWS)
             move_each_tile(&it, &batch, streaming);
         else if (streaming && from == TT_ROWS)
-            stream_rows_to_tiles(&it, &batch, cold);
+            stream_rows_to_tiles(&it, &batch);
         else if (streaming)
             stream_tiles_to_rows(&it, &batch);
         else
