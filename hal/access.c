@@ -22,6 +22,8 @@ static tt_bits nodes_touched(const tt_move *move, const tt_step *step, bool to, 
     const tt_place place = to ? tt_move_to(move) : tt_move_from(move);
     if (place.banks < 2)
         return tt_bits_of(place.banks ? tt_memory_node(place.nodes[0]) : own);
+    if (to && step->kind == TT_MULTICAST)
+        return tt_rectangle_nodes(place.nodes[0], place.nodes[1]);
     tt_bits banks = tt_bits_of(place.chunk % place.banks), nodes = {0};
     for (uint32_t i = 0; i < (uint32_t)step->loop_count + move->loop_count; i++) {
         const tt_loop *loop = i < step->loop_count ? &step->loops[i] : &move->loops[i - step->loop_count];
@@ -40,18 +42,34 @@ tt_bits tt_rectangle_nodes(uint32_t first, uint32_t last) {
     return nodes;
 }
 
+const tt_move *tt_last_move(const tt_command *command) {
+    if (command->opcode == TT_COMPUTE)
+        return tt_result_feed((const tt_compute *)command);
+    return command->opcode == TT_MOVE ? (const tt_move *)command : NULL;
+}
+
+static uint32_t move_accesses(const tt_move *move, uint32_t node, tt_access *accesses) {
+    const tt_step *first = tt_first_step(move), *last = first;
+    for (uint32_t i = 1; i < move->step_count; i++)
+        last = tt_next_step(last);
+    const uint32_t route = move->step_count && last->kind == TT_SEND ? last->value : TT_NONE;
+    uint32_t count = 0;
+    if (move->from.buffer != TT_NO_BUFFER)
+        accesses[count++] = (tt_access){move->from.buffer, false, TT_NONE, nodes_touched(move, first, false, node)};
+    if (move->to.buffer != TT_NO_BUFFER)
+        accesses[count++] = (tt_access){move->to.buffer, true, route, nodes_touched(move, last, true, node)};
+    return count;
+}
+
 uint32_t tt_command_accesses(const tt_command *command, uint32_t node, tt_access *accesses) {
     uint32_t count = 0;
     if (command->opcode == TT_MOVE) {
-        const tt_move *move = (const tt_move *)command;
-        const tt_step *first = tt_first_step(move), *last = first;
-        for (uint32_t i = 1; i < move->step_count; i++)
-            last = tt_next_step(last);
-        if (move->from.buffer != TT_NO_BUFFER)
-            accesses[count++] = (tt_access){move->from.buffer, false, TT_NONE, nodes_touched(move, first, false, node)};
-        if (move->to.buffer != TT_NO_BUFFER)
-            accesses[count++] = (tt_access){move->to.buffer, true, last->kind == TT_SEND ? last->value : TT_NONE,
-                                            nodes_touched(move, last, true, node)};
+        count = move_accesses((const tt_move *)command, node, accesses);
+    } else if (command->opcode == TT_COMPUTE) {
+        const tt_compute *compute = (const tt_compute *)command;
+        const tt_move *feed = tt_first_feed(compute);
+        for (uint32_t i = 0; i <= compute->math.operand_count; i++, feed = tt_next_feed(feed))
+            count += move_accesses(feed, node, accesses + count);
     } else if (command->opcode == TT_POST) {
         const tt_post *post = (const tt_post *)command;
         const tt_packet *packet = &post->packet;

@@ -3,6 +3,7 @@
 #define TT_HAL_ACCESS_H
 
 #include "hal/program.h"
+#include "kernels/math.h"
 
 typedef struct tt_access {
     uint32_t buffer;
@@ -11,7 +12,10 @@ typedef struct tt_access {
     tt_bits nodes;  /* DRAM banks by their port 0 */
 } tt_access;
 
-enum { TT_MOST_ACCESSES = 2 };
+enum { TT_MOST_ACCESSES = TT_MATH_STREAMS };
+
+/* A move itself, or the feed of a compute's result; NULL for any other command. */
+const tt_move *tt_last_move(const tt_command *command);
 
 /* Of a well-formed command, run on `node`. Returns how many there are. No loop is unrolled. */
 uint32_t tt_command_accesses(const tt_command *command, uint32_t node, tt_access *accesses);

@@ -6,7 +6,7 @@ enum { MOST_LISTED = 8 }; /* lines of one list in the summary */
 
 typedef struct placement {
     tt_bits chips, cores;
-    size_t moves;
+    size_t commands;
 } placement;
 
 static tt_status print_placement(tt_text *text, const tt_program *program) {
@@ -15,19 +15,21 @@ static tt_status print_placement(tt_text *text, const tt_program *program) {
         return tt_no_memory();
     TT_EACH (lane, program->lanes)
         TT_EACH_COMMAND (command, lane->commands) {
-            uint32_t pass = command->opcode == TT_MOVE ? ((const tt_move *)command)->pass : TT_NONE;
+            const uint32_t pass = command->opcode == TT_MOVE      ? ((const tt_move *)command)->pass
+                                  : command->opcode == TT_COMPUTE ? ((const tt_compute *)command)->pass
+                                                                  : TT_NONE;
             if (pass >= program->passes.count)
                 continue;
             tt_bits_add(&places[pass].chips, lane->chip);
             tt_bits_add(&places[pass].cores, lane->node);
-            places[pass].moves++;
+            places[pass].commands++;
         }
     tt_text_print(text, "\nPlacement\n");
     for (size_t i = 0; i < program->passes.count; i++) {
-        if (!places[i].moves)
+        if (!places[i].commands)
             continue;
-        tt_text_print(text, "  '%s': %zu move%s on ", program->passes.items[i].name, places[i].moves,
-                      places[i].moves > 1 ? "s" : "");
+        tt_text_print(text, "  '%s': %zu command%s on ", program->passes.items[i].name, places[i].commands,
+                      places[i].commands > 1 ? "s" : "");
         tt_print_chips(text, &places[i].chips);
         tt_text_print(text, "; ");
         tt_print_nodes(text, &places[i].cores);

@@ -1,4 +1,5 @@
 /* Commands in readable form; docs/program-files.md explains the notation. */
+#include "hal/access.h"
 #include "hal/describe.h"
 
 static tt_label offset_label(tt_offset offset) {
@@ -14,14 +15,14 @@ static void print_loops(tt_text *text, const tt_loop *loops, uint32_t count) {
                       offset_label(loops[i].to).text);
 }
 
-static void print_end(tt_text *text, const tt_program *program, uint32_t buffer, tt_place place) {
+static void print_end(tt_text *text, const tt_program *program, uint32_t buffer, tt_place place, bool corners) {
     if (buffer < program->buffers.count)
         tt_text_print(text, "'%s' at %#x", program->buffers.items[buffer].name, place.address);
     else
         tt_text_print(text, "the host's array at %u", place.address);
-    if (place.banks > 1 || place.chunk)
+    if (!corners && (place.banks > 1 || place.chunk))
         tt_text_print(text, ", chunk %u (%u B each)", place.chunk, place.chunk_bytes);
-    tt_bits nodes = {0};
+    tt_bits nodes = corners ? tt_rectangle_nodes(place.nodes[0], place.nodes[1]) : (tt_bits){0};
     for (uint32_t i = 0; i < place.banks; i++)
         tt_bits_add(&nodes, place.nodes[i]);
     if (place.banks) {
@@ -55,26 +56,87 @@ static void print_step(tt_text *text, const tt_step *step) {
     else if (step->kind == TT_SEND)
         tt_text_print(text, "send %u B on route %u", step->size, step->value);
     else
-        tt_text_print(text, "%s %u B", step->kind == TT_READ ? "read" : "write", step->size);
+        tt_text_print(text, "%s %u B",
+                      step->kind == TT_READ    ? "read"
+                      : step->kind == TT_WRITE ? "write"
+                                               : "multicast",
+                      step->size);
     print_loops(text, step->loops, step->loop_count);
     tt_text_print(text, "\n");
 }
 
-static void print_move(tt_text *text, const tt_program *program, const tt_move *move) {
-    const tt_step *step = tt_first_step(move);
-    tt_text_print(text, "    move   ");
-    if (step->kind == TT_FILL)
-        tt_text_print(text, "a constant");
-    else
-        print_end(text, program, move->from.buffer, tt_move_from(move));
-    tt_text_print(text, " -> ");
-    print_end(text, program, move->to.buffer, tt_move_to(move));
+/* What follows the ends of a move or feed. */
+static void print_steps(tt_text *text, const tt_move *move, bool staged) {
     print_loops(text, move->loops, move->loop_count);
-    if (move->step_count > 1)
+    if (staged)
         tt_text_print(text, ", staged in halves of %u B", move->half_bytes);
     tt_text_print(text, "\n");
+    const tt_step *step = tt_first_step(move);
     for (uint32_t i = 0; i < move->step_count; i++, step = tt_next_step(step))
         print_step(text, step);
+}
+
+static void print_move(tt_text *text, const tt_program *program, const tt_move *move) {
+    const tt_step *first = tt_first_step(move), *last = move->step_count > 1 ? tt_next_step(first) : first;
+    tt_text_print(text, "    move   ");
+    if (first->kind == TT_FILL)
+        tt_text_print(text, "a constant");
+    else
+        print_end(text, program, move->from.buffer, tt_move_from(move), false);
+    tt_text_print(text, " -> ");
+    print_end(text, program, move->to.buffer, tt_move_to(move), last->kind == TT_MULTICAST);
+    print_steps(text, move, move->step_count > 1);
+}
+
+static void print_math(tt_text *text, const tt_compute *compute) {
+    static const char *const reductions[] = {"", " sum of a,", " max of a,", " a times b,"};
+    static const char *const operations[TT_OPERATIONS] = {
+        "load", "add", "subtract", "subtract from", "multiply", "relu", "silu", "gelu", "exp", "scale by", "round"};
+    const tt_math *math = &compute->math;
+    tt_text_print(text, "    compute%s", reductions[math->reduction]);
+    if (math->within)
+        tt_text_print(text, " %s to depth %u,", math->within == TT_DOWN_ROWS ? "down rows" : "across columns",
+                      math->depth);
+    if (compute->parts > 1)
+        tt_text_print(text, " in %u parts,", compute->parts);
+    for (const tt_instruction *it = math->instructions; it < math->instructions + math->instruction_count; it++) {
+        tt_text_print(text, " %s", operations[it->operation]);
+        if (it->operation == TT_LOAD)
+            tt_text_print(text, " %c", 'a' + it->operand);
+        if (it->operation == TT_SCALE)
+            tt_text_print(text, " %#x", math->scale);
+        tt_text_print(text, ",");
+    }
+    tt_text_print(text, " %u x %u used\n", math->rows, math->columns);
+}
+
+static void print_stream(tt_text *text, const tt_math *math, const tt_stream *stream) {
+    static const char *const repeats[] = {"", ", row 0 repeated", ", column 0 repeated", ", one value repeated"};
+    tt_text_print(text, "      %s %s", tt_dtype_name(stream->type), stream->form == TT_ROWS ? "rows" : "tiles");
+    if (stream->form == TT_ROWS)
+        tt_text_print(text, ", pitch %u", stream->pitch);
+    tt_text_print(text, "%s", repeats[stream->repeats]);
+    for (uint32_t i = 0; i < TT_MATH_LOOPS; i++)
+        if (math->counts[i] > 1)
+            tt_text_print(text, " %s%u(%+d)", i < TT_REDUCE_LOOPS ? "r" : "x", math->counts[i],
+                          (int32_t)stream->strides[i]);
+    tt_text_print(text, "\n");
+}
+
+static void print_compute(tt_text *text, const tt_program *program, const tt_compute *compute) {
+    const tt_math *math = &compute->math;
+    const tt_move *feed = tt_first_feed(compute);
+    print_math(text, compute);
+    for (uint32_t i = 0; i < math->operand_count; i++, feed = tt_next_feed(feed)) {
+        tt_text_print(text, "     %c: ", 'a' + i);
+        print_end(text, program, feed->from.buffer, tt_move_from(feed), false);
+        print_steps(text, feed, feed->step_count);
+        print_stream(text, math, &math->streams[i]);
+    }
+    tt_text_print(text, "     -> ");
+    print_end(text, program, feed->to.buffer, tt_move_to(feed), false);
+    print_steps(text, feed, feed->step_count);
+    print_stream(text, math, &math->streams[TT_MATH_RESULT]);
 }
 
 static uint32_t counter_index(const tt_program *program, uint32_t address) {
@@ -119,6 +181,8 @@ void tt_print_commands(tt_text *text, const tt_program *program, const tt_words 
     TT_EACH_COMMAND (command, *list) {
         if (command->opcode == TT_MOVE)
             print_move(text, program, (const tt_move *)command);
+        else if (command->opcode == TT_COMPUTE)
+            print_compute(text, program, (const tt_compute *)command);
         else if (command->opcode == TT_POST)
             print_post(text, program, (const tt_post *)command);
         else if (command->opcode == TT_FENCE)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "hal/routes.h"
+#include "kernels/math.h"
 
 enum { WORD = sizeof(uint32_t), SMALLEST_WINDOW = TT_MOST_COMMAND_BYTES + TT_BUFFER_ALIGNMENT };
 
@@ -24,6 +25,8 @@ static tt_status survey(loader *l, const tt_lane_program *lane, const tt_command
     uint32_t *stage = &l->stage_bytes[lane - l->program->lanes.items];
     if (command->opcode == TT_MOVE)
         *stage = (uint32_t)tt_max(*stage, tt_stage_bytes((const tt_move *)command));
+    if (command->opcode == TT_COMPUTE)
+        *stage = (uint32_t)tt_max(*stage, tt_compute_stage_bytes((const tt_compute *)command));
     for (uint32_t i = 0; command->opcode == TT_WAIT && i < tt_item_count(command); i++)
         note_counter(l, lane->chip, lane->node, ((const tt_waits *)command)->items[i].counter);
     for (uint32_t i = 0; command->opcode == TT_SIGNAL && i < tt_item_count(command); i++) {

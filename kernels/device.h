@@ -7,7 +7,7 @@
 #ifndef TT_KERNELS_DEVICE_H
 #define TT_KERNELS_DEVICE_H
 
-#include "kernels/command.h"
+#include "kernels/math.h"
 
 #ifdef TT_FIRMWARE
 #include "kernels/firmware/device.h"
@@ -21,6 +21,8 @@ typedef struct tt_dev {
 typedef struct tt_dev_calls {
     /* Starts any step but a send. `step` and the places' nodes stay valid until the device is idle. */
     void (*step)(tt_dev *dev, const tt_step *step, const tt_place *from, const tt_place *to);
+    /* Starts a block of maths. `math` stays valid until the device is idle; `block` only during the call. */
+    void (*compute)(tt_dev *dev, const tt_math *math, const tt_math_block *block);
     /* Whether all that this core has started, other than on its link, has finished. */
     bool (*idle)(tt_dev *dev);
 

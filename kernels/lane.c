@@ -85,46 +85,94 @@ static tt_lane_state run_send(tt_lane *lane, tt_dev *dev, const tt_step *step, c
     return CARRY_ON;
 }
 
-/* ---- Moves ---- */
+/* ---- Moves and computes ---- */
 
-/* The half of the double buffer after step `index` that holds `block`, whose ends are `from` and `to`. */
-static tt_place staged(const tt_lane *lane, const tt_move *move, uint32_t index, uint32_t block, uint32_t from,
-                       uint32_t to) {
-    uint32_t like = index == 0 && tt_first_step(move)->kind == TT_READ ? from : to;
-    uint32_t half = lane->setup->stage + (2 * index + block % 2) * move->half_bytes;
-    return (tt_place){.address = half + like % TT_BUFFER_ALIGNMENT};
+typedef struct ends {
+    tt_place from, to;
+} ends;
+
+static ends ends_of(const tt_move *move, uint32_t block) {
+    const tt_offsets at = tt_point_at(move->loops, move->loop_count, block);
+    ends result = {tt_move_from(move), tt_move_to(move)};
+    result.from.address += at.from.bytes;
+    result.from.chunk += at.from.chunks;
+    result.to.address += at.to.bytes;
+    result.to.chunk += at.to.chunks;
+    return result;
 }
 
-static tt_lane_state run_step(tt_lane *lane, tt_dev *dev, const tt_move *move, const tt_step *step, uint32_t block) {
-    const tt_offsets at = tt_point_at(move->loops, move->loop_count, block);
-    const uint32_t from_address = move->from.address + at.from.bytes, to_address = move->to.address + at.to.bytes;
-    tt_place from = tt_move_from(move), to = tt_move_to(move);
-    from.address = from_address;
-    from.chunk += at.from.chunks;
-    to.address = to_address;
-    to.chunk += at.to.chunks;
-    if (lane->step > 0)
-        from = staged(lane, move, lane->step - 1, block, from_address, to_address);
-    if (lane->step + 1 < move->step_count)
-        to = staged(lane, move, lane->step, block, from_address, to_address);
+/* Where `block` lies in the double buffer at `buffer`, if it lies as the address `like` does. */
+static tt_place staged(const tt_move *move, uint32_t buffer, uint32_t block, uint32_t like) {
+    return (tt_place){.address = buffer + block % 2 * move->half_bytes + like % TT_BUFFER_ALIGNMENT};
+}
+
+static tt_lane_state start_step(tt_lane *lane, tt_dev *dev, const tt_step *step, const ends *at) {
     if (step->kind == TT_SEND)
-        return run_send(lane, dev, step, &from, &to);
-    TT_DEV(step, dev, step, &from, &to);
+        return run_send(lane, dev, step, &at->from, &at->to);
+    TT_DEV(step, dev, step, &at->from, &at->to);
     return CARRY_ON;
 }
 
-/* In each turn step k starts on block turn - k. A turn that uses the stage waits for all that came before it. */
-static tt_lane_state run_move(tt_lane *lane, tt_dev *dev, const tt_move *move) {
-    const uint32_t blocks = tt_point_count(move->loops, move->loop_count), steps = move->step_count;
+static tt_lane_state run_move_step(tt_lane *lane, tt_dev *dev, const tt_move *move, uint32_t block) {
+    const tt_step *step = tt_first_step(move);
+    const uint32_t index = lane->step, after = lane->setup->stage + 2 * index * move->half_bytes;
+    ends at = ends_of(move, block);
+    const uint32_t like_first = step->kind == TT_READ ? at.from.address : at.to.address, like_rest = at.to.address;
+    for (uint32_t i = 0; i < index; i++)
+        step = tt_next_step(step);
+    if (index > 0)
+        at.from = staged(move, after - 2 * move->half_bytes, block, index == 1 ? like_first : like_rest);
+    if (index + 1 < move->step_count)
+        at.to = staged(move, after, block, index == 0 ? like_first : like_rest);
+    return start_step(lane, dev, step, &at);
+}
+
+enum { READING, MATHS, WRITING }; /* the steps of a compute */
+
+static tt_lane_state run_compute_step(tt_lane *lane, tt_dev *dev, const tt_compute *compute, uint32_t block) {
+    const uint32_t part = block % compute->parts, result = block / compute->parts;
+    tt_math_block work = {.first = part == 0, .last = part + 1 == compute->parts};
+    const tt_move *feed = tt_first_feed(compute);
+    uint32_t buffer = lane->setup->stage;
+    for (uint32_t i = 0; i < compute->math.operand_count; i++) {
+        if (lane->step == MATHS || (lane->step == READING && feed->step_count)) {
+            ends at = ends_of(feed, block);
+            at.to = feed->step_count ? staged(feed, buffer, block, at.from.address) : at.from;
+            work.addresses[i] = at.to.address;
+            if (lane->step == READING)
+                start_step(lane, dev, tt_first_step(feed), &at);
+        }
+        buffer += tt_feed_stage_bytes(feed);
+        feed = tt_next_feed(feed);
+    }
+    if (lane->step == READING || (lane->step == WRITING && !work.last))
+        return CARRY_ON;
+    ends at = ends_of(feed, result);
+    at.from = feed->step_count ? staged(feed, buffer, result, at.to.address) : at.to;
+    if (lane->step == WRITING)
+        return start_step(lane, dev, tt_first_step(feed), &at);
+    work.addresses[TT_MATH_RESULT] = at.from.address;
+    work.carry = buffer + tt_feed_stage_bytes(feed);
+    TT_DEV(compute, dev, &compute->math, &work);
+    return CARRY_ON;
+}
+
+/* In each turn step k starts on block turn - k. With several steps, a turn waits for all that came before it. */
+static tt_lane_state run_turns(tt_lane *lane, tt_dev *dev, const tt_command *command) {
+    const bool moves = command->opcode == TT_MOVE;
+    const tt_compute *compute = (const tt_compute *)command;
+    const tt_move *move = moves ? (const tt_move *)command : tt_first_feed(compute);
+    const uint32_t blocks = tt_point_count(move->loops, move->loop_count);
+    const uint32_t steps = moves ? move->step_count : WRITING + tt_result_feed(compute)->step_count;
     for (; lane->item < blocks + steps - 1; lane->item++, lane->step = 0) {
         if (steps > 1 && lane->step == 0 && !TT_DEV(idle, dev))
             return TT_LANE_WAITS_FOR_TRANSFERS;
-        const tt_step *step = tt_first_step(move);
-        for (uint32_t done = 0; done < lane->step; done++)
-            step = tt_next_step(step);
-        for (; lane->step < steps; lane->step++, step = tt_next_step(step)) {
-            uint32_t block = lane->item - lane->step; /* It wraps until the step's first turn. */
-            tt_lane_state state = block < blocks ? run_step(lane, dev, move, step, block) : CARRY_ON;
+        for (; lane->step < steps; lane->step++) {
+            const uint32_t block = lane->item - lane->step; /* It wraps until the step's first turn. */
+            if (block >= blocks)
+                continue;
+            const tt_lane_state state =
+                moves ? run_move_step(lane, dev, move, block) : run_compute_step(lane, dev, compute, block);
             if (state != CARRY_ON)
                 return state;
         }
@@ -171,7 +219,8 @@ tt_lane_state tt_lane_run(tt_lane *lane, tt_dev *dev) {
         tt_lane_state state = CARRY_ON;
         switch (command->opcode) {
         case TT_MOVE:
-            state = run_move(lane, dev, (const tt_move *)command);
+        case TT_COMPUTE:
+            state = run_turns(lane, dev, command);
             break;
         case TT_FENCE:
             state = TT_DEV(idle, dev) ? CARRY_ON : TT_LANE_WAITS_FOR_TRANSFERS;

@@ -27,7 +27,7 @@ typedef struct tt_lane {
     const tt_command *command; /* NULL between pages */
     uint32_t pages;            /* fetched so far */
     uint32_t fetching;
-    uint32_t item;      /* how far the command has come: a wait's item, or a move's turn, */
+    uint32_t item;      /* how far the command has come: a wait's item, or a turn, */
     uint32_t step;      /* the step of that turn, */
     uint32_t run, byte; /* and the place in a send */
     tt_producer producer;

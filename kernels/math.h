@@ -123,4 +123,23 @@ static inline const tt_move *tt_next_feed(const tt_move *feed) {
     return (const tt_move *)tt_next_command(&feed->command);
 }
 
+static inline const tt_move *tt_result_feed(const tt_compute *compute) {
+    const tt_move *feed = tt_first_feed(compute);
+    for (uint32_t i = 0; i < compute->math.operand_count; i++)
+        feed = tt_next_feed(feed);
+    return feed;
+}
+
+static inline uint32_t tt_feed_stage_bytes(const tt_move *feed) {
+    return feed->step_count ? 2 * feed->half_bytes : 0;
+}
+
+static inline uint32_t tt_compute_stage_bytes(const tt_compute *compute) {
+    uint32_t bytes = compute->parts > 1 ? tt_math_result_tiles(&compute->math) * TT_CARRY_TILE_BYTES : 0;
+    const tt_move *feed = tt_first_feed(compute);
+    for (uint32_t i = 0; i <= compute->math.operand_count; i++, feed = tt_next_feed(feed))
+        bytes += tt_feed_stage_bytes(feed);
+    return bytes;
+}
+
 #endif

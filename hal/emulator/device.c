@@ -1,6 +1,7 @@
 /* The device interface as copies in host memory. The verifier has checked every address. */
 #include "hal/access.h"
 #include "hal/emulator/emulator.h"
+#include "kernels/host/math.h"
 #include "kernels/host/step.h"
 
 static tt_agent *agent_of(tt_dev *dev) {
@@ -17,11 +18,22 @@ static void step(tt_dev *dev, const tt_step *what, const tt_place *from, const t
     tt_agent *agent = agent_of(dev);
     const tt_emulator *emulator = agent->emulator;
     const bool staged = !to->banks && to->address < emulator->load->program->l1_base;
-    const bool streaming = !staged && emulator->buffer_streams &&
-                           emulator->buffer_streams[((const tt_move *)agent->lane.command)->to.buffer];
+    const bool streaming =
+        !staged && emulator->buffer_streams && emulator->buffer_streams[tt_last_move(agent->lane.command)->to.buffer];
+    const tt_host_place source = {agent->memory, dev->l1, *from, 1, what->from_type};
     agent->streamed |= streaming;
-    tt_host_step(what, &(tt_host_place){agent->memory, dev->l1, *from, 1, what->from_type},
-                 &(tt_host_place){agent->memory, dev->l1, *to, 1, what->to_type}, streaming);
+    if (what->kind != TT_MULTICAST) {
+        tt_host_step(what, &source, &(tt_host_place){agent->memory, dev->l1, *to, 1, what->to_type}, streaming);
+        return;
+    }
+    const tt_bits nodes = tt_rectangle_nodes(to->nodes[0], to->nodes[1]);
+    TT_EACH_BIT (node, &nodes)
+        tt_host_step(what, &source, &(tt_host_place){NULL, agent->memory[node], {.address = to->address}, 1},
+                     streaming);
+}
+
+static void compute(tt_dev *dev, const tt_math *math, const tt_math_block *block) {
+    tt_host_math(math, block, dev->l1);
 }
 
 static bool idle(tt_dev *dev) {
@@ -86,6 +98,7 @@ static void link_send(tt_dev *dev, uint32_t to, uint32_t from, uint32_t bytes, u
 }
 
 const tt_dev_calls tt_immediate_calls = {.step = step,
+                                         .compute = compute,
                                          .idle = idle,
                                          .read = read_bytes,
                                          .write = write_bytes,

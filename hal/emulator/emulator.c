@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "hal/access.h"
 #include "hal/routes.h"
 
 static void close_emulator(void *device) {
@@ -36,8 +37,8 @@ static tt_status find_streaming(tt_emulator *emulator) {
     }
     TT_EACH (lane, program->lanes)
         TT_EACH_COMMAND (command, lane->commands)
-            if (lane->outlet.slots && command->opcode == TT_MOVE)
-                emulator->deliveries_stream |= emulator->buffer_streams[((const tt_move *)command)->to.buffer];
+            if (lane->outlet.slots && tt_last_move(command))
+                emulator->deliveries_stream |= emulator->buffer_streams[tt_last_move(command)->to.buffer];
     return tt_threads_open(emulator);
 }
 

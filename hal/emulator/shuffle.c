@@ -5,7 +5,7 @@
 
 enum { UNORDERED = TT_NODES, LINK, STRANDS, LINK_QUEUE_DEPTH = 2 };
 
-typedef enum kind { TURN, STEP, READ, WRITE, MULTICAST, INCREMENT, BUMP, LINK_SEND, LINK_BUMP } kind;
+typedef enum kind { TURN, STEP, COMPUTE, READ, WRITE, MULTICAST, INCREMENT, BUMP, LINK_SEND, LINK_BUMP } kind;
 
 typedef struct operation {
     kind kind;
@@ -13,6 +13,8 @@ typedef struct operation {
     uint32_t arguments[5];
     const tt_step *step;
     tt_place from, to;
+    const tt_math *math;
+    tt_math_block block;
     struct operation *next_free;
 } operation;
 
@@ -74,6 +76,10 @@ static void step(tt_dev *dev, const tt_step *what, const tt_place *from, const t
     defer(dev, UNORDERED, (operation){STEP, .step = what, .from = *from, .to = *to});
 }
 
+static void compute(tt_dev *dev, const tt_math *math, const tt_math_block *block) {
+    defer(dev, UNORDERED, (operation){COMPUTE, .math = math, .block = *block});
+}
+
 static bool idle(tt_dev *dev) {
     return !state_of((tt_agent *)dev)->unfinished;
 }
@@ -123,6 +129,9 @@ static void perform(const operation *op) {
     case STEP:
         now->step(dev, op->step, &op->from, &op->to);
         break;
+    case COMPUTE:
+        now->compute(dev, op->math, &op->block);
+        break;
     case READ:
         now->read(dev, a[0], a[1], a[2], a[3]);
         break;
@@ -152,6 +161,7 @@ static void perform(const operation *op) {
 static tt_status run(tt_emulator *emulator, driver *d) {
     enum { MOST_BITS = 20 };
     const tt_dev_calls calls = {.step = step,
+                                .compute = compute,
                                 .idle = idle,
                                 .read = read_bytes,
                                 .write = write_bytes,

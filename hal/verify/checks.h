@@ -3,6 +3,7 @@
 #define TT_HAL_VERIFY_CHECKS_H
 
 #include "hal/routes.h"
+#include "kernels/math.h"
 
 #define TT_REQUIRE(condition, ...)                                                                                     \
     do {                                                                                                               \
@@ -31,6 +32,13 @@ typedef struct tt_mover {
 
 /* The command is as long as it says. */
 tt_status tt_verify_move(const tt_mover *mover, const tt_move *move);
+tt_status tt_verify_compute(const tt_mover *mover, const tt_compute *compute);
+
+/* A feed of a compute, which is as long as it says. `use` is a step of tiles that touches, on both its sides, what the
+ * maths touches of the stream. */
+tt_status tt_verify_feed(const tt_mover *mover, const tt_move *feed, const tt_step *use, bool result);
+
+tt_status tt_verify_rectangle(uint32_t first, uint32_t last);
 
 /* `buffer` exists on these chips and nodes, and holds the addresses from `begin` to `end`. */
 tt_status tt_verify_range(const tt_program *program, uint32_t buffer, const tt_bits *chips, const tt_bits *nodes,

@@ -1,4 +1,4 @@
-/* Lists of commands, and every command but a move. */
+/* Lists of commands, and every command but a move or compute. */
 #include "hal/access.h"
 #include "hal/verify/checks.h"
 
@@ -9,6 +9,12 @@ tt_status tt_verify_range(const tt_program *program, uint32_t buffer, const tt_b
     TT_REQUIRE(tt_bits_within(chips, &b->chips) && tt_bits_within(nodes, &b->nodes),
                "it reaches a chip or node where '%s' does not lie", b->name);
     TT_REQUIRE(begin >= b->address && end <= (uint64_t)b->address + b->bytes, "it reaches outside '%s'", b->name);
+    return TT_OK;
+}
+
+tt_status tt_verify_rectangle(uint32_t first, uint32_t last) {
+    TT_REQUIRE(tt_is_worker(last) && first <= last && first % TT_GRID_PITCH <= last % TT_GRID_PITCH,
+               "nodes %u and %u are not the corners of a rectangle of workers", first, last);
     return TT_OK;
 }
 
@@ -59,10 +65,8 @@ static tt_status verify_post(const tt_program *program, const tt_lane_program *l
     uint64_t reach = 0;
     TT_TRY(find_reach(packet, &reach));
     TT_REQUIRE(packet->node < TT_NODES, "there is no node %u", packet->node);
-    TT_REQUIRE(packet->command != TT_PACKET_MULTICAST_WRITE ||
-                   (tt_is_worker(packet->other_node) && packet->node <= packet->other_node &&
-                    packet->node % TT_GRID_PITCH <= packet->other_node % TT_GRID_PITCH),
-               "nodes %u and %u are not the corners of a rectangle of workers", packet->node, packet->other_node);
+    if (packet->command == TT_PACKET_MULTICAST_WRITE)
+        TT_TRY(tt_verify_rectangle(packet->node, packet->other_node));
     tt_access accesses[TT_MOST_ACCESSES];
     const uint32_t count = tt_command_accesses(&post->command, lane->node, accesses);
     TT_TRY(tt_verify_range(program, post->to_buffer, &chips, &accesses[count - 1].nodes, packet->address,
@@ -94,6 +98,8 @@ static tt_status verify_command(const tt_mover *mover, const tt_command *command
     if (command->opcode == TT_MOVE)
         return tt_verify_move(mover, (const tt_move *)command);
     TT_REQUIRE(mover->lane, "the host only does moves");
+    if (command->opcode == TT_COMPUTE)
+        return tt_verify_compute(mover, (const tt_compute *)command);
     if (command->opcode == TT_SIGNAL || command->opcode == TT_WAIT)
         return verify_items(mover->program, mover->lane, command);
     if (command->opcode == TT_POST && bytes == sizeof(tt_post))

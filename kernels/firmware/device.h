@@ -11,6 +11,7 @@
 void tt_dev_start(tt_dev *dev);
 
 void tt_dev_step(tt_dev *dev, const tt_step *step, const tt_place *from, const tt_place *to);
+void tt_dev_compute(tt_dev *dev, const tt_math *math, const tt_math_block *block);
 void tt_dev_read(tt_dev *dev, uint32_t node, uint32_t from, uint32_t to, uint32_t bytes);
 void tt_dev_multicast(tt_dev *dev, uint32_t first, uint32_t last, uint32_t to, uint32_t from, uint32_t bytes);
 

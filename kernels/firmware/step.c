@@ -79,3 +79,9 @@ void tt_dev_step(tt_dev *dev, const tt_step *step, const tt_place *from, const t
         tt_settle(dev->scratch);
     }
 }
+
+/* The coprocessor has no maths yet. */
+void tt_dev_compute(tt_dev *dev, const tt_math *math, const tt_math_block *block) {
+    (void)dev, (void)math, (void)block;
+    __builtin_trap();
+}
