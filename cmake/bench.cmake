@@ -1,6 +1,8 @@
 file(GLOB bench_sources CONFIGURE_DEPENDS tests/bench/*.c)
 add_executable(tt-graph-bench ${bench_sources})
 target_link_libraries(tt-graph-bench PRIVATE tt_graph)
+target_sources(tt-graph-bench PRIVATE tests/support/rig.c tests/support/stepper.c tests/support/tile_steps.c)
+target_compile_definitions(tt-graph-bench PRIVATE TT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 # oneDNN is only a yardstick. Its own CMake package would ask for OpenCL.
 find_library(DNNL dnnl)

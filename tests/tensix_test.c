@@ -5,7 +5,7 @@
 #include "kernels/number.h"
 #include "kernels/tensix.h"
 #include "tests/support/backends.h"
-#include "tests/support/tile_steps.h"
+#include "tests/support/stepper.h"
 
 enum { MOST_GRIDS = 1024, BATCH_BYTES = 512 << 10, GUARD_BYTES = 64 };
 
@@ -164,6 +164,17 @@ ON_EACH_BACKEND(pack_untilize, keeps_every_16_bit_pattern) {
         run_rig(&it);
         expect_buffer(to, wanted, chips[chip]);
         rig_close(&it);
+    }
+}
+
+/* No packer writes a tile in fewer than 32. */
+Test(pack_untilize, takes_at_most_36_predicted_cycles_a_tile_in_blocks_of_8) {
+    for (tt_arch_id arch = 0; arch < TT_ARCHS; arch++) {
+        for (uint32_t ct = 8; ct <= 16; ct += 8) {
+            const tile_grid grid = {TT_BFLOAT16, TT_BFLOAT16, {TT_FACES, TT_ROWS, 32, 32, 32, 32, 1, 8}, 2, ct};
+            const double cycles = step_tiles(arch, PACK_CORE, grid).cycles;
+            cr_expect(cycles >= 32 && cycles <= 36, "%s, %u tiles wide: %g", chips[arch], ct, cycles);
+        }
     }
 }
 

@@ -11,7 +11,9 @@
 #include <criterion/redirect.h>
 
 #include "hal/cabling.h"
+#include "hal/card/firmware.h"
 #include "hal/ttsim/simulator.h"
+#include "kernels/firmware/launch.h"
 #include "tests/support/backends.h"
 #include "tests/support/scratch.h"
 
@@ -141,4 +143,22 @@ Test(ttsim, a_program_that_needs_a_missing_link_is_refused) {
     it.program->routers.count = 1;
     expect_failure(rig_run(&it), TT_UNAVAILABLE, "the link from channel 3 of chip 0 to channel 5 of chip 1");
     rig_close(&it);
+}
+
+Test(ttsim, the_firmware_stays_in_its_own_memory) {
+    enum { TUNNEL_QUEUES = 0x11000 };
+    cr_expect_leq(TT_ROUTER_LAUNCH + sizeof(tt_launch), TUNNEL_QUEUES);
+    for (tt_arch_id arch = 0; arch < TT_ARCHS; arch++) {
+        for (tt_firmware firmware = 0; firmware < TT_FIRMWARES; firmware++) {
+            const bool router = firmware == TT_ETHERNET_FIRMWARE;
+            tt_code_segment code;
+            uint32_t count = 0;
+            for (; tt_firmware_segment(arch, firmware, count, &code); count++) {
+                cr_expect_geq(code.address, router ? TT_ROUTER_ENTRY : 0U);
+                cr_expect_leq(code.address + code.bytes,
+                              router ? (uint32_t)TT_ROUTER_LAUNCH : (uint32_t)TT_FIRMWARE_END);
+            }
+            cr_expect_gt(count, 0);
+        }
+    }
 }

@@ -3,7 +3,7 @@
 #include "kernels/local.h"
 #include "kernels/walk.h"
 
-/* The innermost loop of a transfer: `count` runs, from the far and near positions on. */
+/* A loop of a transfer: `count` turns, from the far and near positions on. */
 typedef struct runs {
     tt_cursor far;
     uint32_t near, near_step, count;
@@ -40,27 +40,39 @@ TT_INLINE void move_across_banks(tt_mover mover, const tt_noc_name *names, const
     }
 }
 
+/* The two innermost loops, which need no division and no odometer. */
+TT_INLINE void move_rows(const tt_dev *dev, tt_mover mover, const tt_place *far, runs row, runs rows) {
+    const tt_noc_name *names = dev->nodes;
+    for (; rows.count; rows.count--, tt_cursor_next(&rows.far, far), rows.near += rows.near_step) {
+        row.far.bank = rows.far.bank;
+        row.far.address = rows.far.address;
+        row.near = rows.near;
+        if (row.far.bank_step)
+            move_across_banks(mover, names, far, row);
+        else
+            move_in_one_bank(mover, &names[far->nodes[row.far.bank]], row);
+    }
+}
+
+TT_INLINE runs runs_of(tt_loop loop, tt_offsets at, const tt_place *far, uint32_t near, bool reads) {
+    return (runs){tt_cursor_at(far, reads ? at.from : at.to, reads ? loop.from : loop.to),
+                  near + (reads ? at.to : at.from).bytes, (reads ? loop.to : loop.from).bytes, loop.count};
+}
+
 /* Runs that are longer than a request go a slice at a time, so the length is never set inside the loops. */
 TT_INLINE void transfer(tt_dev *dev, const tt_step *step, tt_place far, uint32_t near, bool reads) {
     const tt_mover mover = reads ? tt_noc_reader(dev) : tt_noc_writer(dev);
-    const tt_noc_name *names = dev->nodes;
-    const tt_loop inner = tt_step_loop(step, 0);
+    const tt_loop inner = tt_step_loop(step, 0), outer = tt_step_loop(step, 1);
     tt_odometer odometer = {0}; /* It ends where it started. */
     for (uint32_t done = 0; done < step->size; done += TT_NOC_PACKET, far.address += TT_NOC_PACKET) {
+        const uint32_t left = step->size - done;
         tt_noc_await(mover.buffer);
-        TT_REGISTER(mover.buffer + TT_NOC_LENGTH) =
-            step->size - done < TT_NOC_PACKET ? step->size - done : TT_NOC_PACKET;
+        TT_REGISTER(mover.buffer + TT_NOC_LENGTH) = left < TT_NOC_PACKET ? left : TT_NOC_PACKET;
         do {
-            const tt_offsets at = odometer.at;
-            const runs it = {tt_cursor_at(&far, reads ? at.from : at.to, reads ? inner.from : inner.to),
-                             near + done + (reads ? at.to : at.from).bytes, (reads ? inner.to : inner.from).bytes,
-                             inner.count};
-            if (it.far.bank_step)
-                move_across_banks(mover, names, &far, it);
-            else
-                move_in_one_bank(mover, &names[far.nodes[it.far.bank]], it);
-            dev->replies += inner.count;
-        } while (tt_odometer_next(&odometer, step, 1));
+            move_rows(dev, mover, &far, runs_of(inner, odometer.at, &far, near + done, reads),
+                      runs_of(outer, odometer.at, &far, near + done, reads));
+            dev->replies += inner.count * outer.count;
+        } while (tt_odometer_next(&odometer, step, 2));
     }
 }
 

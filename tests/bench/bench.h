@@ -9,6 +9,7 @@
 
 void bench_memory(void);
 void bench_moves(void);
+void bench_ttsim(void);
 
 /* Ends the benchmark with the message of a failure. */
 void bench_check(tt_status status);
