@@ -303,8 +303,8 @@ static void check_line(const char *backend, const line *row, bool granular, uint
 ON_EACH_BACKEND(conformance, every_packet_command) {
     static const line rows[] = {{"n300", 0, 1}, {"n300", 1, 1}, {"p300", 1, 1}, {"t3k", 4, 3}, {"p150x4", 2, 3}};
     for (size_t i = 0; i < TT_COUNT(rows); i++)
-        for (uint16_t way = 0; way < 2 * ROUTES; way++)
-            check_line(backend, &rows[i], way % 2, way / 2);
+        for (uint32_t way = 0; way < 2 * ROUTES; way++)
+            check_line(backend, &rows[i], way % 2, (uint16_t)(way / 2));
 }
 
 /* The routers then share their cores with the tunnel that the host is watching them through. */
@@ -313,4 +313,22 @@ Test(conformance, packets_beside_the_base_firmware_on_ttsim) {
     cr_assert_eq(setenv("TT_GRAPH_TTSIM_BASE_FIRMWARE", "1", 1), 0);
     for (size_t i = 0; i < TT_COUNT(rows); i++)
         check_line("ttsim", &rows[i], i % 2, TO_ALL);
+}
+
+Test(conformance, a_packet_that_never_leaves_fails_the_run_on_ttsim) {
+    rig it;
+    uint32_t path[1];
+    open_rig(&it, "p300", "ttsim");
+    const rig_buffer *from = rig_add_buffer(&it, 0, 0, 1, SPAN);
+    tt_lane_program *lane = rig_add_lane(&it, 0, 0, 0);
+    add_routers(&it, lane, 1, false, path);
+    it.program->routers.items[0].setup->far_receivers[0].slots = 0;
+    const tt_packet packet = {16, TO_THE_LAST, TT_PACKET_WRITE, .address = from->address};
+    rig_note(&it,
+             tt_encode_post(&it.program->arena, &lane->commands, (tt_post){.source = from->address, .packet = packet}));
+    tt_status status = rig_run(&it);
+    cr_assert_eq(tt_status_code(status), TT_RUN_FAILED);
+    cr_expect(strstr(tt_status_message(status), "of chip 0 still holds packets: 1"), "%s", tt_status_message(status));
+    tt_status_free(status);
+    rig_close(&it);
 }

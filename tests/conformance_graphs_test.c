@@ -36,8 +36,7 @@ static void fill(const tt_array *array, bool any_bits, uint64_t *random) {
         uint32_t bits = (uint32_t)tt_random(random);
         if (!any_bits && tt_is_float(array->dtype))
             bits = (bits & 0x83ffffff) | 0x40000000;
-        bits >>= 32 - 8 * size;
-        memcpy((uint8_t *)array->data + i * size, &bits, size);
+        memcpy((uint8_t *)array->data + i * size, (const uint8_t *)(&bits + 1) - size, size);
     }
 }
 

@@ -135,7 +135,8 @@ ON_EACH_BACKEND(pack_untilize, blocks_and_outputs) {
             all.items[all.count++] =
                 (tile_grid){types[t][0], types[t][1], tiles, shapes[i].rt, shapes[i].ct, shapes[i].gap};
         }
-        for (uint8_t rows = 1; rows <= TT_TILE; rows++) {
+        for (uint32_t count = 1; count <= TT_TILE; count++) {
+            const uint8_t rows = (uint8_t)count;
             const uint8_t least = rows <= 2 ? rows : (uint8_t)(2U << (31 - __builtin_clz(rows - 1U)));
             const uint8_t height = tt_random(&random) % 2 ? least : TT_TILE, width = tt_random(&random) % 3 ? 32 : 16;
             const uint8_t columns = tt_random(&random) % 4 ? width : 16;

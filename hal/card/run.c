@@ -157,7 +157,7 @@ static tt_status check_drained(const tt_card *card, const tt_card_core *router) 
     for (uint32_t stream = TT_STREAM_COMPLETED; stream < TT_STREAM_FREED; stream++)
         held += stream < TT_STREAM_FILLED ? 0 - streams[stream] : streams[stream];
     if (held & TT_STREAM_MASK)
-        return tt_error(TT_RUN_FAILED, "the run is stuck: %s of chip %u still holds %u packets",
+        return tt_error(TT_RUN_FAILED, "the run is stuck: %s of chip %u still holds packets: %u",
                         tt_node_label(router->node).text, router->chip, held & TT_STREAM_MASK);
     return TT_OK;
 }
