@@ -23,7 +23,7 @@ static inline uint32_t tt_float_to_bfloat16(uint32_t value) {
 }
 
 static inline uint32_t tt_largest_integer(tt_dtype type) {
-    return type == TT_INT32 ? INT32_MAX : UINT32_MAX >> (32 - 8 * tt_element_bytes(type));
+    return type == TT_UINT8 ? UINT8_MAX : type == TT_UINT16 ? UINT16_MAX : type == TT_INT32 ? INT32_MAX : UINT32_MAX;
 }
 
 /* A word of as many elements as fit, all equal to `value`. */

@@ -60,7 +60,7 @@ static void choose_step(tt_step *step) {
     step->to_type = below(3) ? below(below(3) ? types : 2) : step->from_type;
     step->value = (uint32_t)tt_random(&state) >>
                   (tt_is_block_float(step->to_type) ? 0 : 32 - 8 * tt_element_bytes(step->to_type));
-    step->size = !below(3) ? 1 : below(2) ? 1U << below(12) : 1 + below(1U << below(13));
+    step->size = !below(3) ? 1 : below(2) ? 1U << below(15) : 1 + below(1U << below(16));
     uint32_t bytes = 4 * step->size;
     if (step->kind == TT_TILES) {
         choose_tiles(step);
@@ -68,7 +68,7 @@ static void choose_step(tt_step *step) {
     }
     for (uint32_t i = 0; i < step->loop_count; i++) {
         uint32_t count = i > 1 ? 1 + below(3) : below(2) ? 1U << below(8) : 1 + below(below(4) ? 40 : 400);
-        step->loops[i].count = (uint32_t)tt_min(count, MOST_STEP_BYTES / bytes);
+        step->loops[i].count = (uint32_t)tt_min(count, tt_max(MOST_STEP_BYTES / bytes, 1));
         bytes *= step->loops[i].count;
     }
 }

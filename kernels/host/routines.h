@@ -28,6 +28,7 @@ typedef struct tt_run_job {
     size_t size;          /* elements */
     tt_span inner, outer; /* around each pair */
     bool filling;         /* the source is a word, repeated over TT_PATTERN_BYTES */
+    bool resumed;         /* a later step is likely to read what follows each run */
     bool streaming;
 } tt_run_job;
 

@@ -58,6 +58,7 @@ void tt_host_step(const tt_step *step, const tt_host_place *from, const tt_host_
     }
     bool typed = step->kind == TT_COPY;
     tt_run_job job = {typed ? from->type : TT_UINT8, typed ? to->type : TT_UINT8, step->size, .streaming = streaming};
+    job.resumed = step->kind == TT_READ && from->place.banks > 1;
     tt_host_runs(routines(), &job, &points);
 }
 

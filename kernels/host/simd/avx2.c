@@ -60,6 +60,10 @@ INLINE words larger(words a, words b) {
     return (words)_mm256_max_epu32((__m256i)a, (__m256i)b);
 }
 
+INLINE words smaller(words a, words b) {
+    return (words)_mm256_min_epu32((__m256i)a, (__m256i)b);
+}
+
 INLINE words largest_lane(words value) {
     value = larger(value, (words)_mm256_permute4x64_epi64((__m256i)value, 0x4e));
     value = larger(value, (words)_mm256_shuffle_epi32((__m256i)value, 0x4e));

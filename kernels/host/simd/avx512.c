@@ -57,6 +57,10 @@ INLINE words larger(words a, words b) {
     return (words)_mm512_max_epu32((__m512i)a, (__m512i)b);
 }
 
+INLINE words smaller(words a, words b) {
+    return (words)_mm512_min_epu32((__m512i)a, (__m512i)b);
+}
+
 INLINE words largest_lane(words value) {
     value = larger(value, (words)_mm512_shuffle_i32x4((__m512i)value, (__m512i)value, 0x4e));
     value = larger(value, (words)_mm512_shuffle_i32x4((__m512i)value, (__m512i)value, 0xb1));

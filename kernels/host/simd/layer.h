@@ -27,8 +27,8 @@ INLINE void store_low(uint8_t *to, words value, size_t bytes, bool streaming);
 INLINE words widen(words packed, uint32_t element_bytes);
 INLINE words narrow(words value, uint32_t element_bytes);
 
-/* In every lane. */
-INLINE words largest_lane(words value);
+INLINE words smaller(words a, words b);
 INLINE words larger(words a, words b);
+INLINE words largest_lane(words value); /* in every lane */
 
 #endif

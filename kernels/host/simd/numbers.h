@@ -24,7 +24,7 @@ INLINE words floats_to_integers(words value, tt_dtype type) {
     integers shift = 127 + 31 - (integers)TT_EXPONENT_FIELD(value), negative = (integers)value >> 31;
     words magnitude = (value << 8 | TT_SIGN_BIT) >> ((words)shift & 31) | (words)(shift < 0);
     words limit = tt_largest_integer(type) - (words)negative;
-    magnitude = ~larger(~magnitude, ~limit) & ~(words)((shift > 31) | are_nan(value));
+    magnitude = smaller(magnitude, limit) & ~(words)((shift > 31) | are_nan(value));
     return choose(negative, type == TT_INT32 ? -magnitude : (words){0}, magnitude);
 }
 
@@ -48,11 +48,10 @@ INLINE words convert(words value, tt_dtype from, tt_dtype to) {
 INLINE words encode_codes(words value, words shared, uint32_t bits) {
     words exponent = TT_EXPONENT_FIELD(value);
     words significand = ((value & (TT_LEADING_ONE - 1)) | TT_LEADING_ONE) & (words)(exponent != 0);
-    significand >>= ~larger(~(shared - exponent), everywhere(~31U));
-    words magnitude = TT_SHIFT_TO_EVEN(significand, 24 - bits);
-    magnitude -= magnitude >> bits;
+    significand >>= smaller(shared - exponent, everywhere(31));
+    words magnitude = smaller(TT_SHIFT_TO_EVEN(significand, 24 - bits), everywhere((1U << bits) - 1));
     /* Only a magnitude above 0 has a negative with its top bit set, and only that keeps its sign. */
-    return (value & -magnitude) >> 31 << bits | magnitude;
+    return ((value & -magnitude) >> (31 - bits) & 1U << bits) | magnitude;
 }
 
 INLINE words decode_codes(words code, uint32_t shared, uint32_t bits) {

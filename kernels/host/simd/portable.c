@@ -33,6 +33,10 @@ INLINE words larger(words a, words b) {
     return b ^ ((a ^ b) & (words)(a > b));
 }
 
+INLINE words smaller(words a, words b) {
+    return a ^ b ^ larger(a, b);
+}
+
 INLINE words largest_lane(words value) {
     value = larger(value, (words){value[2], value[3], value[0], value[1]});
     return larger(value, (words){value[1], value[0], value[3], value[2]});

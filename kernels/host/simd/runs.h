@@ -27,7 +27,7 @@ INLINE void copy_long(uint8_t *to, const uint8_t *from, size_t bytes, size_t wra
     copy_edge(to, from, done);
     for (; done + TT_CACHE_LINE <= bytes; done += TT_CACHE_LINE) {
         if (next)
-            tt_prefetch(next + done);
+            __builtin_prefetch(next + done);
         copy_piece(to + done, from + (done & wrap), TT_CACHE_LINE, streaming);
     }
     copy_edge(to + done, from + (done & wrap), bytes - done);
@@ -88,15 +88,23 @@ INLINE void copy_short_runs(tt_run_job job, tt_pairs pairs, size_t bytes, size_t
     }
 }
 
+/* Prefetches READ_AHEAD further on in the order of the runs. After the last, the best guess is what follows it. */
 static void stream_runs(tt_run_job job, tt_pairs pairs, size_t bytes) {
-    size_t wrap = job.filling ? 3 : SIZE_MAX, ahead = bytes <= READ_AHEAD ? READ_AHEAD / (uint32_t)bytes : pairs.count;
+    size_t wrap = job.filling ? 3 : SIZE_MAX, ahead = bytes < READ_AHEAD ? READ_AHEAD / (uint32_t)bytes : 1;
     TT_EACH_RUN (job, pairs) {
-        if (bytes < TT_LEAST_STREAMED && ((uintptr_t)to | bytes) % TT_CACHE_LINE)
+        if (bytes < TT_LEAST_STREAMED && ((uintptr_t)to | bytes) % TT_CACHE_LINE) {
             copy_long(to, from, bytes, wrap, false, NULL);
-        else if (pair + ahead < pairs.count)
-            copy_long(to, from, bytes, wrap, true, pairs.from[pair + ahead]);
-        else
-            copy_long(to, from, bytes, wrap, true, NULL);
+            continue;
+        }
+        const uint8_t *next = pair + ahead < pairs.count ? pairs.from[pair + ahead] : from + ahead * bytes;
+        size_t early = 0;
+        if (job.filling || (bytes >= READ_AHEAD && next == from + bytes)) {
+            next = NULL; /* The processor follows one long stream better by itself. */
+        } else if (bytes >= 2 * READ_AHEAD) {
+            early = bytes - READ_AHEAD + bytes_to_line(to + bytes);
+            copy_long(to, from, early, SIZE_MAX, true, from + READ_AHEAD);
+        }
+        copy_long(to + early, from + early, bytes - early, wrap, true, next);
     }
 }
 
@@ -109,7 +117,7 @@ static void copy_runs(const tt_run_job *shared_job, const tt_pairs *shared_pairs
         stream_runs(job, pairs, bytes);
     } else if (bytes > 2 * (size_t)TT_CACHE_LINE) {
         TT_EACH_RUN (job, pairs)
-            copy_long(to, from, bytes, job.filling ? 3 : SIZE_MAX, false, NULL);
+            copy_long(to, from, bytes, job.filling ? 3 : SIZE_MAX, false, job.resumed ? from + bytes : NULL);
     } else if (bytes >= 64) {
         copy_short_runs(job, pairs, bytes, 64);
     } else if (bytes >= 32) {
