@@ -37,13 +37,16 @@ INLINE words read_part(const tt_tile_job *job, line from, size_t part, size_t co
     return decode_codes(widen(codes, 1), from.tile[from.at], tt_magnitude_bits(from.type));
 }
 
-INLINE void write_block(const tt_tile_job *job, line to, const words *values) {
+INLINE void write_exponent(line to, const words *values) {
     words shared = TT_EXPONENT_FIELD(values[0]);
     UNROLLED
     for (size_t part = 1; part < PARTS; part++)
         shared = larger(shared, TT_EXPONENT_FIELD(values[part]));
-    shared = largest_lane(shared);
-    to.tile[to.at] = (uint8_t)shared[0];
+    to.tile[to.at] = (uint8_t)largest_lane(shared)[0];
+}
+
+INLINE void write_codes(const tt_tile_job *job, line to, const words *values) {
+    words shared = everywhere(to.tile[to.at]);
     UNROLLED
     for (size_t part = 0; part < PARTS; part++) {
         words codes = narrow(encode_codes(values[part], shared, tt_magnitude_bits(to.type)), 1);
@@ -66,7 +69,7 @@ INLINE void copy_line(const tt_tile_job *job, line from, line to, bool streaming
 }
 
 /* The first `count` elements hold values. */
-INLINE void move_line(const tt_tile_job *job, line from, line to, size_t count, bool streaming) {
+INLINE void move_line(const tt_tile_job *job, line from, line to, size_t count, bool exponents, bool streaming) {
     static const int32_t lane_numbers[TT_FACE] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
     if (from.type == to.type && count == TT_FACE) {
         copy_line(job, from, to, streaming);
@@ -85,7 +88,7 @@ INLINE void move_line(const tt_tile_job *job, line from, line to, size_t count, 
             values[part] = choose(lanes < (int32_t)some, values[part], everywhere(job->pad));
     }
     if (tt_is_block_float(to.type)) {
-        write_block(job, to, values);
+        exponents ? write_exponent(to, values) : write_codes(job, to, values);
         return;
     }
     UNROLLED
@@ -101,27 +104,43 @@ INLINE size_t row_start(tt_tile_strides strides, uint32_t row) {
     return row / TT_FACE * strides.down + row % TT_FACE * strides.row;
 }
 
-INLINE void move_rows(tt_tile_job job, tt_pairs tiles, uint32_t first, uint32_t end, const uint8_t *ahead, bool whole,
-                      bool streaming) {
-    size_t from_start = row_start(job.from, first), to_start = row_start(job.to, first);
+typedef struct band {
+    uint32_t first, end;
+    bool whole; /* it has no padding */
+    bool streaming;
+} band;
+
+/* Returns `ahead`, moved on. */
+INLINE const uint8_t *move_band(const tt_tile_job *job, line from, line to, band rows, bool exponents,
+                                const uint8_t *ahead) {
+    for (uint32_t row = rows.first; row < rows.end; row++, from.at += job->from.row, to.at += job->to.row) {
+        line from_right = {from.tile, from.at + job->from.right, from.type};
+        line to_right = {to.tile, to.at + job->to.right, to.type};
+        size_t count = rows.whole ? TT_TILE : row < job->rows ? job->columns : 0, left = tt_least(count, TT_FACE);
+        if (ahead) {
+            tt_prefetch(ahead);
+            if (tt_element_bytes(from.type) == 4)
+                tt_prefetch(ahead + TT_CACHE_LINE);
+            ahead += job->row_bytes;
+        }
+        move_line(job, from, to, left, exponents, rows.streaming);
+        if (job->width == TT_TILE)
+            move_line(job, from_right, to_right, count - left, exponents, rows.streaming);
+    }
+    return ahead;
+}
+
+INLINE void move_rows(tt_tile_job job, tt_pairs tiles, band rows, const uint8_t *ahead) {
+    size_t from_start = row_start(job.from, rows.first), to_start = row_start(job.to, rows.first);
     for (size_t i = 0; i < tiles.count; i++) {
         line from = {tiles.from[i], from_start, job.from_type}, to = {tiles.to[i], to_start, job.to_type};
-        if (tt_is_block_float(to.type) && !first)
-            memset(to.tile, 0, tt_exponent_bytes(TT_FACE)); /* A small tile has too few exponents to fill these. */
-        for (uint32_t row = first; row < end; row++, from.at += job.from.row, to.at += job.to.row) {
-            line from_right = {from.tile, from.at + job.from.right, from.type};
-            line to_right = {to.tile, to.at + job.to.right, to.type};
-            size_t count = whole ? TT_TILE : row < job.rows ? job.columns : 0, left = tt_least(count, TT_FACE);
-            if (ahead) {
-                tt_prefetch(ahead);
-                if (tt_element_bytes(from.type) == 4)
-                    tt_prefetch(ahead + TT_CACHE_LINE);
-                ahead += job.row_bytes;
-            }
-            move_line(&job, from, to, left, streaming);
-            if (job.width == TT_TILE)
-                move_line(&job, from_right, to_right, count - left, streaming);
+        /* Exponents get a pass of their own: two short chains of dependent instructions overlap better than one. */
+        if (tt_is_block_float(to.type)) {
+            if (!rows.first)
+                memset(to.tile, 0, tt_exponent_bytes(TT_FACE)); /* A small tile has too few exponents to fill these. */
+            move_band(&job, from, to, rows, true, NULL);
         }
+        ahead = move_band(&job, from, to, rows, false, ahead);
     }
 }
 
@@ -130,11 +149,11 @@ INLINE void move_typed_rows(tt_tile_job job, const tt_pairs *tiles, uint32_t fir
     job.from_type = from;
     job.to_type = to;
     if (job.columns < job.width || job.rows < end)
-        move_rows(job, *tiles, first, end, ahead, false, job.streaming);
+        move_rows(job, *tiles, (band){first, end, false, job.streaming}, ahead);
     else if (job.streaming && !tt_is_block_float(to))
-        move_rows(job, *tiles, first, end, ahead, true, true);
+        move_rows(job, *tiles, (band){first, end, true, true}, ahead);
     else
-        move_rows(job, *tiles, first, end, ahead, true, false);
+        move_rows(job, *tiles, (band){first, end, true, false}, ahead);
 }
 
 /* The pairs of types that get a routine of their own. An unsigned integer stands for any type that is only moved. */
@@ -162,7 +181,7 @@ TILE_TYPES(DEFINE_ROUTINE)
 
 static void move_any_rows(const tt_tile_job *job, const tt_pairs *tiles, uint32_t first, uint32_t end,
                           const uint8_t *ahead) {
-    move_rows(*job, *tiles, first, end, ahead, false, job->streaming);
+    move_rows(*job, *tiles, (band){first, end, false, job->streaming}, ahead);
 }
 
 static tt_tile_routine *choose_tile_routine(tt_dtype from, tt_dtype to) {
