@@ -37,7 +37,7 @@ typedef struct side {
 } side;
 
 static uint32_t unit_bytes(const tt_step *step, tt_dtype type) {
-    return step->kind < TT_COPY || tt_is_block_float(type) ? 1 : tt_element_bytes(type);
+    return step->kind < TT_COPY ? 1 : (uint32_t)tt_max(tt_element_bytes(type), 1);
 }
 
 static void choose_tiles(tt_step *step) {
