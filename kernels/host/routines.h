@@ -53,6 +53,12 @@ typedef struct tt_tile_job {
 typedef void tt_tile_routine(const tt_tile_job *job, const tt_pairs *tiles, uint32_t first, uint32_t end,
                              const uint8_t *ahead);
 
+/* In views.h. */
+typedef struct tt_float_tile tt_float_tile;
+typedef struct tt_evaluation tt_evaluation;
+typedef struct tt_gathering tt_gathering;
+typedef struct tt_product tt_product;
+
 typedef struct tt_routines {
     const char *name;
     void (*copy)(uint8_t *to, const uint8_t *from, size_t bytes, bool streaming);
@@ -61,7 +67,15 @@ typedef struct tt_routines {
     void (*transpose)(uint8_t *to, const uint8_t *from, uint32_t element_bytes, const tt_span *along,
                       const tt_span *across);
     tt_tile_routine *(*tiles)(tt_dtype from, tt_dtype to);
+
+    void (*evaluate)(const tt_evaluation *job);
+    void (*gather)(const tt_gathering *job);
+    void (*multiply)(const tt_product *job);
+    void (*expand)(tt_float_tile *to, uint8_t *from, tt_dtype type); /* a tile of bfloat16 or of block floats */
 } tt_routines;
+
+/* Those that tt_host_simd names. */
+const tt_routines *tt_host_routines(void);
 
 extern const tt_routines tt_portable_routines, tt_avx2_routines, tt_avx512_routines;
 

@@ -10,7 +10,8 @@
 static const tt_routines *choose_routines(void) {
 #ifdef __x86_64__
     const char *limit = getenv("TT_GRAPH_SIMD");
-    if ((limit && !strcmp(limit, tt_portable_routines.name)) || !__builtin_cpu_supports("avx2"))
+    if ((limit && !strcmp(limit, tt_portable_routines.name)) || !__builtin_cpu_supports("avx2") ||
+        !__builtin_cpu_supports("fma"))
         return &tt_portable_routines;
     bool wide = __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
                 __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("bmi2");
@@ -20,7 +21,7 @@ static const tt_routines *choose_routines(void) {
 #endif
 }
 
-static const tt_routines *routines(void) {
+const tt_routines *tt_host_routines(void) {
     static const tt_routines *_Atomic chosen;
     const tt_routines *result = atomic_load_explicit(&chosen, memory_order_relaxed);
     if (!result) {
@@ -40,7 +41,7 @@ static void fill(const tt_step *step, const tt_host_place *to, bool streaming) {
     tt_run_job job = {to->type, to->type, step->size, .filling = true, .streaming = streaming};
     tt_points points;
     tt_points_start(&points, step, &from, to);
-    tt_host_runs(routines(), &job, &points);
+    tt_host_runs(tt_host_routines(), &job, &points);
 }
 
 void tt_host_step(const tt_step *step, const tt_host_place *from, const tt_host_place *to, bool streaming) {
@@ -53,17 +54,17 @@ void tt_host_step(const tt_step *step, const tt_host_place *from, const tt_host_
     tt_points points;
     tt_points_start(&points, step, from, to);
     if (step->kind == TT_TILES) {
-        tt_host_tiles(routines(), step, &points, streaming);
+        tt_host_tiles(tt_host_routines(), step, &points, streaming);
         return;
     }
     bool typed = step->kind == TT_COPY;
     tt_run_job job = {typed ? from->type : TT_UINT8, typed ? to->type : TT_UINT8, step->size, .streaming = streaming};
     job.resumed = step->kind == TT_READ && from->place.banks > 1;
-    tt_host_runs(routines(), &job, &points);
+    tt_host_runs(tt_host_routines(), &job, &points);
 }
 
 void tt_host_copy(void *to, const void *from, size_t bytes, bool streaming) {
-    routines()->copy(to, from, bytes, streaming && bytes >= TT_LEAST_STREAMED);
+    tt_host_routines()->copy(to, from, bytes, streaming && bytes >= TT_LEAST_STREAMED);
 }
 
 void tt_host_fence(void) {
@@ -73,5 +74,5 @@ void tt_host_fence(void) {
 }
 
 const char *tt_host_simd(void) {
-    return routines()->name;
+    return tt_host_routines()->name;
 }

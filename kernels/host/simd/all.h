@@ -2,11 +2,12 @@
 #ifndef TT_KERNELS_HOST_SIMD_ALL_H
 #define TT_KERNELS_HOST_SIMD_ALL_H
 
+#include "kernels/host/simd/products.h"
 #include "kernels/host/simd/runs.h"
 #include "kernels/host/simd/tiles.h"
 #include "kernels/host/simd/transpose.h"
 
 #define ROUTINES(name)                                                                                                 \
-    { name, copy_bytes, move_runs, transpose, choose_tile_routine }
+    { name, copy_bytes, move_runs, transpose, choose_tile_routine, evaluate, gather, multiply, expand }
 
 #endif

@@ -5,9 +5,9 @@
 #include <string.h>
 
 #ifdef __clang__
-#pragma clang attribute push(__attribute__((target("avx2"))), apply_to = function)
+#pragma clang attribute push(__attribute__((target("avx2,fma"))), apply_to = function)
 #else
-#pragma GCC target("avx2")
+#pragma GCC target("avx2,fma")
 #endif
 
 #define VECTOR_BYTES 32
@@ -68,6 +68,14 @@ INLINE words largest_lane(words value) {
     value = larger(value, (words)_mm256_permute4x64_epi64((__m256i)value, 0x4e));
     value = larger(value, (words)_mm256_shuffle_epi32((__m256i)value, 0x4e));
     return larger(value, (words)_mm256_shuffle_epi32((__m256i)value, 0xb1));
+}
+
+INLINE floats multiply_add(floats a, floats b, floats c) {
+    return _mm256_fmadd_ps(a, b, c);
+}
+
+INLINE floats bounded(floats value, floats least, floats most) {
+    return _mm256_min_ps(most, _mm256_max_ps(least, value));
 }
 
 #include "kernels/host/simd/all.h"

@@ -68,6 +68,14 @@ INLINE words largest_lane(words value) {
     return larger(value, (words)_mm512_shuffle_epi32((__m512i)value, _MM_PERM_CDAB));
 }
 
+INLINE floats multiply_add(floats a, floats b, floats c) {
+    return _mm512_fmadd_ps(a, b, c);
+}
+
+INLINE floats bounded(floats value, floats least, floats most) {
+    return _mm512_min_ps(most, _mm512_max_ps(least, value));
+}
+
 #include "kernels/host/simd/all.h"
 
 const tt_routines tt_avx512_routines = ROUTINES("avx512");

@@ -18,6 +18,7 @@
 
 enum { LANES = VECTOR_BYTES / 4 };
 typedef VECTOR(uint32_t, VECTOR_BYTES) words;
+typedef VECTOR(float, VECTOR_BYTES) floats;
 
 /* The first `bytes` of a vector, and no other memory. Streaming needs a power of two, and `to` aligned to it. */
 INLINE words load_low(const uint8_t *from, size_t bytes);
@@ -29,6 +30,11 @@ INLINE words narrow(words value, uint32_t element_bytes);
 
 INLINE words smaller(words a, words b);
 INLINE words larger(words a, words b);
+
+/* a * b + c, with one rounding where the processor can. */
+INLINE floats multiply_add(floats a, floats b, floats c);
+/* A NaN stays. */
+INLINE floats bounded(floats value, floats least, floats most);
 INLINE words largest_lane(words value); /* in every lane */
 
 #endif

@@ -6,7 +6,6 @@
 #include "kernels/number.h"
 
 typedef VECTOR(int32_t, VECTOR_BYTES) integers;
-typedef VECTOR(float, VECTOR_BYTES) floats;
 
 INLINE words everywhere(uint32_t value) {
     return (words){0} + value;

@@ -42,6 +42,15 @@ INLINE words largest_lane(words value) {
     return larger(value, (words){value[1], value[0], value[3], value[2]});
 }
 
+INLINE floats multiply_add(floats a, floats b, floats c) {
+    return a * b + c;
+}
+
+INLINE floats bounded(floats value, floats least, floats most) {
+    const words low = (words)(value < least), high = (words)(value > most);
+    return (floats)(((words)value & ~(low | high)) | ((words)least & low) | ((words)most & high));
+}
+
 #include "kernels/host/simd/all.h"
 
 const tt_routines tt_portable_routines = ROUTINES("portable");

@@ -1,0 +1,148 @@
+/* Element-wise programs, sums and maxima, on strips of a tile: as many whole rows as fit in eight registers. */
+#ifndef TT_KERNELS_HOST_SIMD_STRIPS_H
+#define TT_KERNELS_HOST_SIMD_STRIPS_H
+
+#include "kernels/host/simd/functions.h"
+#include "kernels/host/simd/tiles.h"
+#include "kernels/host/views.h"
+
+enum { STRIP = 8, ROW_VECTORS = TT_TILE / LANES, STRIP_ROWS = STRIP / ROW_VECTORS };
+
+/* `rows` is a constant: STRIP_ROWS, or 1 for what is left over. */
+#define EACH_VECTOR(i, rows) UNROLLED for (size_t i = 0; (i) < (size_t)(rows)*ROW_VECTORS; (i)++)
+
+INLINE size_t vector_offset(tt_tile_strides strides, tt_dtype type, size_t i) {
+    return i / ROW_VECTORS * strides.row + i / PARTS % 2 * strides.right + i % PARTS * LANES * tt_element_bytes(type);
+}
+
+INLINE words load_float(const uint8_t *from, tt_dtype type) {
+    return to_floats(load_elements(from, type, LANES), type);
+}
+
+INLINE void load_typed_strip(floats *strip, const uint8_t *from, tt_tile_strides strides, tt_dtype type,
+                             uint32_t rows) {
+    EACH_VECTOR (i, rows)
+        strip[i] = (floats)load_float(from + vector_offset(strides, type, i), type);
+}
+
+INLINE void load_strip(floats *strip, const tt_view *view, uint32_t row, uint32_t rows) {
+    const uint8_t *from = view->start + row_start(view->strides, row);
+    if (view->repeats_column) {
+        EACH_VECTOR (i, rows) {
+            uint32_t word = 0;
+            memcpy(&word, from + i / ROW_VECTORS * view->strides.row, sizeof word);
+            strip[i] = (floats)everywhere(view->type == TT_BFLOAT16 ? word << 16 : word);
+        }
+    } else if (view->type == TT_BFLOAT16) {
+        load_typed_strip(strip, from, view->strides, TT_BFLOAT16, rows);
+    } else {
+        load_typed_strip(strip, from, view->strides, TT_FLOAT32, rows);
+    }
+}
+
+/* From the last vector to the first, so that in a narrow view the left half is what stays. */
+INLINE void store_typed_strip(const floats *strip, uint8_t *to, tt_tile_strides strides, tt_dtype type, uint32_t rows) {
+    EACH_VECTOR (back, rows) {
+        const size_t i = (size_t)rows * ROW_VECTORS - 1 - back;
+        store_elements(to + vector_offset(strides, type, i), convert((words)strip[i], TT_FLOAT32, type), type, LANES,
+                       false);
+    }
+}
+
+INLINE void store_strip(floats *strip, const tt_view *view, uint32_t columns, uint32_t row, uint32_t rows) {
+    static const int32_t masks[2 * TT_TILE] = {[0 ... TT_TILE - 1] = -1};
+    uint8_t *to = view->start + row_start(view->strides, row);
+    if (columns < TT_TILE)
+        EACH_VECTOR (i, rows)
+            strip[i] =
+                (floats)((words)strip[i] &
+                         load_low((const uint8_t *)&masks[TT_TILE - columns + i % ROW_VECTORS * LANES], VECTOR_BYTES));
+    if (view->type == TT_BFLOAT16)
+        store_typed_strip(strip, to, view->strides, TT_BFLOAT16, rows);
+    else
+        store_typed_strip(strip, to, view->strides, TT_FLOAT32, rows);
+}
+
+/* ---- Programs ---- */
+
+/* The top of the stack stays in registers. */
+INLINE void evaluate_strip(const tt_evaluation *job, uint32_t row, uint32_t rows) {
+    floats top[STRIP], under[TT_MATH_STACK - 1][STRIP], (*below)[STRIP] = under;
+    load_strip(top, &job->views[job->instructions[0].operand], row, rows);
+    for (const tt_instruction *it = job->instructions + 1; it < job->instructions + job->instruction_count; it++) {
+#define SET_TOP(operation, before, value)                                                                              \
+    case operation:                                                                                                    \
+        before;                                                                                                        \
+        EACH_VECTOR (i, rows)                                                                                          \
+            top[i] = value;                                                                                            \
+        break
+        switch (it->operation) {
+            SET_TOP(TT_ADD, below--, (*below)[i] + top[i]);
+            SET_TOP(TT_SUBTRACT, below--, (*below)[i] - top[i]);
+            SET_TOP(TT_SUBTRACT_FROM, below--, top[i] - (*below)[i]);
+            SET_TOP(TT_MULTIPLY, below--, (*below)[i] * top[i]);
+            SET_TOP(TT_RELU, , relu(top[i]));
+            SET_TOP(TT_SILU, , silu(top[i]));
+            SET_TOP(TT_GELU, , gelu(top[i]));
+            SET_TOP(TT_EXP, , exponential(top[i]));
+            SET_TOP(TT_SCALE, , top[i] * (floats)everywhere(job->scale));
+            SET_TOP(TT_ROUND, , (floats)(convert((words)top[i], TT_FLOAT32, TT_BFLOAT16) << 16));
+        default:
+            EACH_VECTOR (i, rows)
+                (*below)[i] = top[i];
+            below++;
+            load_strip(top, &job->views[it->operand], row, rows);
+        }
+    }
+    store_strip(top, &job->views[TT_MATH_RESULT], job->columns, row, rows);
+}
+
+static void evaluate(const tt_evaluation *job) {
+    uint32_t row = 0;
+    for (; row + STRIP_ROWS <= job->rows; row += STRIP_ROWS)
+        evaluate_strip(job, row, STRIP_ROWS);
+    for (; STRIP_ROWS > 1 && row < job->rows; row++)
+        evaluate_strip(job, row, 1);
+}
+
+/* ---- Sums and maxima ---- */
+
+INLINE words combine(words so_far, words value, tt_reduction kind) {
+    return kind == TT_SUM ? (words)((floats)so_far + (floats)value) : larger(so_far, key_of(value));
+}
+
+INLINE void gather_strip(const tt_gathering *job, tt_reduction kind, tt_dtype type, uint32_t row, uint32_t rows) {
+    const tt_tile_strides strides = job->view.strides, faces = tt_face_strides(TT_FLOAT32);
+    const uint8_t *from = job->view.start + row_start(strides, row);
+    uint8_t *to = (uint8_t *)job->total + row_start(faces, row);
+    words so_far[STRIP];
+    EACH_VECTOR (i, rows)
+        so_far[i] = everywhere(0);
+    for (uint32_t k = 0; k < job->count; k++)
+        EACH_VECTOR (i, rows)
+            so_far[i] =
+                combine(so_far[i], load_float(from + job->offsets[k] + vector_offset(strides, type, i), type), kind);
+    if (!job->fresh)
+        EACH_VECTOR (i, rows)
+            so_far[i] = combine(so_far[i], load_float(to + vector_offset(faces, TT_FLOAT32, i), TT_FLOAT32), kind);
+    EACH_VECTOR (i, rows)
+        store_low(to + vector_offset(faces, TT_FLOAT32, i), kind == TT_SUM ? so_far[i] : value_of(so_far[i]),
+                  VECTOR_BYTES, false);
+}
+
+INLINE void gather_typed(tt_gathering job, tt_reduction kind, tt_dtype type) {
+    uint32_t row = 0;
+    for (; row + STRIP_ROWS <= job.rows; row += STRIP_ROWS)
+        gather_strip(&job, kind, type, row, STRIP_ROWS);
+    for (; STRIP_ROWS > 1 && row < job.rows; row++)
+        gather_strip(&job, kind, type, row, 1);
+}
+
+static void gather(const tt_gathering *job) {
+    if (job->view.type == TT_BFLOAT16)
+        job->kind == TT_SUM ? gather_typed(*job, TT_SUM, TT_BFLOAT16) : gather_typed(*job, TT_MAX, TT_BFLOAT16);
+    else
+        job->kind == TT_SUM ? gather_typed(*job, TT_SUM, TT_FLOAT32) : gather_typed(*job, TT_MAX, TT_FLOAT32);
+}
+
+#endif

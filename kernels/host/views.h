@@ -1,0 +1,57 @@
+/* What the routines for maths work on. */
+#ifndef TT_KERNELS_HOST_VIEWS_H
+#define TT_KERNELS_HOST_VIEWS_H
+
+#include "kernels/host/routines.h"
+#include "kernels/math.h"
+
+enum {
+    TT_TILE_LINES = TT_TILE * TT_TILE / TT_FACE,
+    TT_REDUCED = TT_MATH_STREAMS, /* the view of what a reduction has given */
+    TT_MOST_MULTIPLIED = 2
+};
+
+/* In faces. The carry is made of these. */
+struct tt_float_tile {
+    float lines[TT_TILE_LINES][TT_FACE];
+};
+
+static inline tt_tile_strides tt_face_strides(tt_dtype type) {
+    const size_t row = tt_is_block_float(type) ? 1 : (size_t)TT_FACE * tt_element_bytes(type);
+    return (tt_tile_strides){row, TT_FACE * row, (size_t)2 * TT_FACE * row};
+}
+
+/* Rows of 32 values in bfloat16 or float32. A stride of 0 repeats a row, or the left half in a narrow view. */
+typedef struct tt_view {
+    uint8_t *start;
+    tt_tile_strides strides;
+    tt_dtype type;
+    bool repeats_column;
+} tt_view;
+
+/* Runs a program that starts with a load, and writes `rows` rows, with +0 after the first `columns` values. */
+struct tt_evaluation {
+    tt_view views[TT_REDUCED + 1];
+    tt_instruction instructions[TT_MOST_INSTRUCTIONS + 1];
+    uint32_t instruction_count, scale, rows, columns;
+};
+
+/* Takes `count` tiles, which lie at these offsets from the view, into a sum or maximum. */
+struct tt_gathering {
+    tt_reduction kind;
+    tt_view view;
+    const uint32_t *offsets;
+    uint32_t count, rows;
+    tt_float_tile *total;
+    bool fresh; /* the total holds nothing yet */
+};
+
+/* Adds `count` products of tiles to at least the first `rows` by `columns` of the total. */
+struct tt_product {
+    const tt_float_tile *const *a, *const *b;
+    uint32_t count, rows, columns;
+    tt_float_tile *total;
+    bool fresh;
+};
+
+#endif
