@@ -1,7 +1,9 @@
 cmake_minimum_required(VERSION 3.21)
-project(tt-graph VERSION 0.1.0 LANGUAGES C)
+project(tt-graph VERSION 0.1.0 LANGUAGES C DESCRIPTION "Dataflow graphs for Tenstorrent's Wormhole and Blackhole")
 
 option(TT_GRAPH_TESTS "Build the tests, examples and benchmark" ${PROJECT_IS_TOP_LEVEL})
+option(TT_GRAPH_INSTALL "Add the rules for cmake --install and CPack" ${PROJECT_IS_TOP_LEVEL})
+option(TT_GRAPH_PYTHON "Build the Python package, in python/" OFF)
 option(TT_GRAPH_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(TT_GRAPH_WERROR "Treat warnings as errors" OFF)
 
@@ -10,13 +12,15 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wno-missing-field-initializers
-                    -fno-strict-aliasing $<$<BOOL:${TT_GRAPH_WERROR}>:-Werror>)
+                    -fno-strict-aliasing -fno-semantic-interposition -ffunction-sections -fdata-sections
+                    $<$<BOOL:${TT_GRAPH_WERROR}>:-Werror>)
 if(TT_GRAPH_SANITIZE)
     add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
     add_link_options(-fsanitize=address,undefined)
@@ -31,7 +35,8 @@ pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
 find_library(PTHREADPOOL pthreadpool REQUIRED)
 
-# All that loading and running a compiled program needs: no igraph, no libxml2.
+# tt_runtime and tt_graph are for the project's own programs, which reach past the public header. Users get those of
+# cmake/libraries.cmake. tt_runtime needs no igraph and no libxml2.
 file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS base/*.c hal/*.c kernels/*.c)
 list(FILTER runtime_sources EXCLUDE REGEX "/kernels/firmware/|/hal/ttsim/host/")
 add_library(tt_runtime STATIC ${runtime_sources})
@@ -41,7 +46,7 @@ target_link_libraries(tt_runtime PUBLIC PkgConfig::XXHASH PkgConfig::YAML ${PTHR
 include(cmake/firmware.cmake)
 
 file(GLOB_RECURSE compiler_sources CONFIGURE_DEPENDS graph/*.c scheduler/*.c frontends/*.c)
-list(FILTER compiler_sources EXCLUDE REGEX "/frontends/cli/")
+list(FILTER compiler_sources EXCLUDE REGEX "/frontends/(cli|python)/")
 add_library(tt_graph STATIC ${compiler_sources})
 target_link_libraries(tt_graph PUBLIC tt_runtime PkgConfig::CJSON PkgConfig::IGRAPH PkgConfig::LIBXML2)
 
@@ -50,6 +55,13 @@ add_executable(tt-graph ${cli_sources})
 target_compile_definitions(tt-graph PRIVATE TT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tt-graph PRIVATE tt_graph)
 
+include(cmake/libraries.cmake)
+if(TT_GRAPH_INSTALL)
+    include(cmake/install.cmake)
+endif()
+if(TT_GRAPH_PYTHON)
+    include(cmake/python.cmake)
+endif()
 if(TT_GRAPH_TESTS)
     enable_testing()
     include(cmake/examples.cmake)

@@ -1,5 +1,8 @@
 /* From a graph to a program, and from a program back to what its graph means. */
+#include <errno.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "frontends/json.h"
 #include "graph/reference.h"
@@ -20,7 +23,36 @@ static tt_status find_machine(const tt_graph *graph, const tt_compile_options *o
     return backend->discover ? backend->discover(machine) : TT_OK;
 }
 
+/* The path is made absolute, so that the program finds the file from any folder. The file need not be there yet. */
+static tt_status locate(const tt_graph *graph, const char *file, tt_arena *arena, const char **path) {
+    if (!*file)
+        return tt_error(TT_INVALID, "file: found no text; expected the path of a .npy or .safetensors file");
+    const char *origin = graph->origin && *file != '/' ? graph->origin : "", *slash = strrchr(origin, '/');
+    tt_text text = {0};
+    if (*file != '/' && *origin != '/') {
+        char *here = getcwd(NULL, 0);
+        if (!here)
+            return errno == ENOMEM ? tt_no_memory() : tt_error(TT_IO, "file: the working folder cannot be found");
+        tt_text_print(&text, "%s/", here);
+        free(here);
+    }
+    tt_text_print(&text, "%.*s%s", slash ? (int)(slash + 1 - origin) : 0, origin, file);
+    return tt_text_keep(&text, arena, path);
+}
+
+static tt_status locate_files(const tt_graph *graph, tt_program *program) {
+    for (size_t i = 0; i < graph->inputs.count; i++) {
+        const tt_item *input = graph->inputs.items[i];
+        const tt_value *file = tt_item_get(input, "file");
+        if (file)
+            TT_TRY(
+                tt_item_blame(input, locate(graph, file->text, &program->arena, &program->inputs.items[i].info.file)));
+    }
+    return TT_OK;
+}
+
 static tt_status finish(const tt_graph *graph, tt_program *program) {
+    TT_TRY(locate_files(graph, program));
     tt_text source = {0};
     tt_status status = tt_json_write(graph, &source);
     if (status) {

@@ -45,6 +45,9 @@ tt_status tt_npy_save(const char *path, const tt_tensor_info *tensor, const tt_a
 
 tt_status tt_safetensors_load(const char *path, const char *key, const tt_tensor_info *tensor, tt_host_array *host);
 
+/* Either of the two, by the name: PATH.safetensors[:KEY], or else .npy. The key is by default the tensor's name. */
+tt_status tt_host_array_load(const char *file, const tt_tensor_info *tensor, tt_host_array *host);
+
 /* The limit on a data file: above the memory of the largest machine. */
 #define TT_MOST_DATA_BYTES ((size_t)1 << 44)
 

@@ -77,6 +77,7 @@ const tt_key tt_input_keys[] = {
     {.name = "dtype", .kind = TT_KEY_CHOICE, .required = true, .choices = tt_dtype_choices, .help = "The element type"},
     {.name = "layout", .kind = TT_KEY_CHOICE, .choices = tt_layout_choices, .help = "Rows or tiles"},
     TT_TILE_KEYS,
+    {.name = "file", .kind = TT_KEY_TEXT, .help = "Its values: .npy or .safetensors[:KEY], from the graph's folder"},
     CHIP_KEY,
     {MEMORY_CONFIG},
     DESCRIPTION_KEY,

@@ -167,6 +167,9 @@ static tt_status code_port(coder *io, tt_port *port) {
     CODE_BELOW(port->info.rank, TT_MAX_RANK + 1, "a rank");
     TT_TRY(code_bytes(io, port->info.shape, port->info.rank * sizeof *port->info.shape));
     CODE(port->info.count);
+    TT_TRY(code_string(io, &port->info.file));
+    if (!io->out && !*port->info.file)
+        port->info.file = NULL;
     CODE(port->chip);
     CODE(port->buffer);
     TT_TRY(code_words(io, &port->moves));

@@ -16,6 +16,8 @@
 extern "C" {
 #endif
 
+#pragma GCC visibility push(default) /* The libraries export what is declared here, and nothing else. */
+
 #define TT_MAX_RANK 8
 
 /* ---- Errors ---- */
@@ -32,12 +34,26 @@ typedef enum tt_code {
     TT_UNAVAILABLE, /* the back end is not installed, or cannot run this machine */
     TT_RUN_FAILED,  /* the run stuck, or the device reported a fault */
     TT_NO_MEMORY,   /* on the host */
-    TT_INTERNAL     /* a defect in tt-graph */
+    TT_INTERNAL,    /* a defect in tt-graph */
+    TT_STOPPED      /* by a watcher */
 } tt_code;
 
 tt_code tt_status_code(tt_status status);
 const char *tt_status_message(tt_status status); /* Lives as long as the status. */
 void tt_status_free(tt_status status);
+
+/* ---- Progress ---- */
+
+/* While a thread is in a long call, its watcher is called on that thread, at most 20 times a second. `stage` is a word
+ * such as "running", and `done` is from 0 to 1, or negative if it is not known. Returning false makes the long call
+ * fail with TT_STOPPED; a runner can then run again. */
+typedef struct tt_watcher {
+    bool (*call)(void *context, const char *stage, double done);
+    void *context;
+} tt_watcher;
+
+/* Keeps `watcher` as the calling thread's, and returns the one before. All zero is none. */
+tt_watcher tt_watch(tt_watcher watcher);
 
 /* ---- Graphs ---- */
 
@@ -91,7 +107,8 @@ typedef struct tt_tensor_info {
     tt_dtype dtype;
     uint32_t rank;
     uint32_t shape[TT_MAX_RANK];
-    size_t count; /* of elements */
+    size_t count;     /* of elements */
+    const char *file; /* an input's key of that name, with an absolute path; or NULL */
 } tt_tensor_info;
 
 /* In the order in which they were added to the graph. NULL past the end; the result belongs to the program. */
@@ -117,6 +134,11 @@ typedef struct tt_array {
     size_t count; /* of elements */
     tt_dtype dtype;
 } tt_array;
+
+/* Reads an input's values from "PATH.npy" or "PATH.safetensors[:KEY]". The array is only to be read: if nothing needs
+ * converting it is the file, mapped. tt_array_free is for no other arrays. */
+tt_status tt_array_load(const char *file, const tt_tensor_info *input, tt_array **array);
+void tt_array_free(tt_array *array);
 
 typedef struct tt_runner tt_runner;
 
@@ -147,6 +169,8 @@ tt_status tt_runner_visit_pages(tt_runner *runner, size_t output, tt_page_visito
 
 /* What the program's graph means, by the plain reference evaluator, which shares no code with the scheduler. */
 tt_status tt_program_evaluate(const tt_program *program, const tt_array *inputs, const tt_array *outputs);
+
+#pragma GCC visibility pop
 
 #ifdef __cplusplus
 }

@@ -29,6 +29,18 @@ enum {
     CLI_MOST_LISTED = 12 /* a longer list in a summary ends with how many more there are */
 };
 
+#define CLI_PURPOSE "runs dataflow graphs for Tenstorrent's Wormhole and Blackhole"
+#define CLI_EXIT_STATUS                                                                                                \
+    "0 for success, 1 for a failed run or check of values, 2 for a bad command line,\ngraph or data file."
+
+typedef struct cli_option_info {
+    const char *name, *value, *help;
+    char letter;
+    uint64_t least, most; /* of a number */
+} cli_option_info;
+
+extern const cli_option_info cli_option_infos[CLI_OPTIONS];
+
 /* One use of a command: what it was given, what it has loaded, and what it will print. */
 typedef struct cli_call {
     tt_arena arena;
@@ -53,10 +65,18 @@ typedef struct cli_command {
 } cli_command;
 
 extern const cli_command cli_run, cli_check, cli_compile, cli_disasm, cli_convert, cli_machines, cli_ops;
+extern const cli_command cli_generate;
+extern const cli_command *const cli_commands[]; /* ends with NULL */
+
+bool cli_takes(const cli_command *command, int option);
 
 /* `argv[0]` is the command's name. */
 tt_status cli_parse(const cli_command *command, int argc, char **argv, cli_call *call);
 void cli_print_command_help(const cli_command *command, tt_text *text);
+
+/* On standard error, if that is a terminal. The end wipes the line. */
+void cli_start_progress(void);
+void cli_end_progress(void);
 
 /* These read the first argument: a graph or a compiled program, or "-" for either on standard input. */
 tt_status cli_load_graph(cli_call *call);

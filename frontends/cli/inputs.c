@@ -36,20 +36,6 @@ static tt_status assign(cli_call *call, const tt_map *names, const char *given, 
     return unknown_input(call, given);
 }
 
-static tt_status load(cli_call *call, const char *file, const tt_tensor_info *tensor, tt_host_array *host) {
-    static const char ending[] = ".safetensors";
-    for (const char *at = strcasestr(file, ending); at; at = strcasestr(at + 1, ending)) {
-        const char *end = at + strlen(ending);
-        if (*end && *end != ':')
-            continue;
-        char *path = NULL;
-        TT_NEW(&call->arena, path, (size_t)(end - file) + 1);
-        memcpy(path, file, (size_t)(end - file));
-        return tt_safetensors_load(path, *end ? end + 1 : tensor->name, tensor, host);
-    }
-    return tt_npy_load(file, tensor, host);
-}
-
 static tt_status fill_others(cli_call *call, const char **files, tt_host_array *inputs) {
     cJSON *list = cJSON_AddArrayToObject(call->json, "random_inputs");
     size_t filled = 0;
@@ -84,8 +70,10 @@ tt_status cli_load_inputs(cli_call *call, tt_host_array *inputs) {
         TT_TRY(assign(call, &names, *given, files));
     for (size_t i = 0; i < count; i++) {
         const tt_tensor_info *tensor = tt_program_input(call->program, i);
+        if (!files[i])
+            files[i] = tensor->file;
         if (files[i])
-            TT_TRY(tt_status_wrap(load(call, files[i], tensor, &inputs[i]), "input '%s'", tensor->name));
+            TT_TRY(tt_status_wrap(tt_host_array_load(files[i], tensor, &inputs[i]), "input '%s'", tensor->name));
     }
     return fill_others(call, files, inputs);
 }

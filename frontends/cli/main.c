@@ -7,25 +7,25 @@
 #include "base/suggest.h"
 #include "frontends/cli/cli.h"
 
-static const cli_command *const commands[] = {&cli_run,     &cli_check,    &cli_compile, &cli_disasm,
-                                              &cli_convert, &cli_machines, &cli_ops};
+const cli_command *const cli_commands[] = {&cli_run,      &cli_check, &cli_compile,  &cli_disasm, &cli_convert,
+                                           &cli_machines, &cli_ops,   &cli_generate, NULL};
+enum { COMMANDS = TT_COUNT(cli_commands) - 1 };
 
 static void print_help(tt_text *text) {
-    tt_text_print(text, "tt-graph runs dataflow graphs for Tenstorrent's Wormhole and Blackhole.\n\n"
+    tt_text_print(text, "tt-graph " CLI_PURPOSE ".\n\n"
                         "Usage: tt-graph COMMAND [ARGUMENTS] [OPTIONS]\n\n");
-    for (size_t i = 0; i < TT_COUNT(commands); i++)
-        tt_text_print(text, "  %-10s%s\n  %-10s$ tt-graph %s\n", commands[i]->name, commands[i]->help, "",
-                      commands[i]->example);
+    for (size_t i = 0; i < COMMANDS; i++)
+        tt_text_print(text, "  %-10s%s\n  %-10s$ tt-graph %s\n", cli_commands[i]->name, cli_commands[i]->help, "",
+                      cli_commands[i]->example);
     tt_text_print(text, "\n'tt-graph COMMAND --help' lists a command's options, and --version prints the version.\n"
-                        "Exit status: 0 for success, 1 for a failed run or check of values, 2 for a bad command line,\n"
-                        "graph or data file.\n");
+                        "Exit status: " CLI_EXIT_STATUS "\n");
 }
 
 static tt_status find_command(const char *name, const cli_command **command) {
-    const char *names[TT_COUNT(commands)];
-    for (size_t i = 0; i < TT_COUNT(commands); i++) {
-        *command = commands[i];
-        names[i] = commands[i]->name;
+    const char *names[COMMANDS];
+    for (size_t i = 0; i < COMMANDS; i++) {
+        *command = cli_commands[i];
+        names[i] = cli_commands[i]->name;
         if (!strcmp(name, names[i]))
             return TT_OK;
     }
@@ -101,7 +101,9 @@ int main(int argc, char **argv) {
     signal(SIGXFSZ, SIG_IGN); /* A write past the limit on file size then fails, and is cleaned up. */
     cJSON_InitHooks(&(cJSON_Hooks){allocate_for_json, free});
     cli_call call = {.json = cJSON_CreateObject()};
+    cli_start_progress();
     tt_status outcome = dispatch(argc, argv, &call);
+    cli_end_progress();
     int printed = report(print_result(&call, outcome)), result = report(outcome);
     cJSON_Delete(call.json);
     tt_text_free(&call.text);

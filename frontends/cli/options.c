@@ -9,11 +9,7 @@
 
 enum { FIRST_CODE = 256 }; /* getopt's code for option 0, above every letter */
 
-static const struct option_info {
-    const char *name, *value, *help;
-    char letter;
-    uint64_t least, most; /* of a number */
-} infos[CLI_OPTIONS] = {
+const cli_option_info cli_option_infos[CLI_OPTIONS] = {
     [CLI_OUTPUT] = {"--output", "FILE", "the file to write", 'o'},
     [CLI_MACHINE] = {"--machine", "M", "a preset or a tt-umd cluster descriptor, in place of the graph's machine"},
     [CLI_INPUT] = {"--input", "NAME=FILE",
@@ -32,22 +28,22 @@ static const struct option_info {
     [CLI_HELP] = {"--help", NULL, "print this", 'h'},
 };
 
-static bool takes(const cli_command *command, int option) {
+bool cli_takes(const cli_command *command, int option) {
     return option == CLI_JSON || option == CLI_HELP || command->options >> option & 1;
 }
 
 void cli_print_command_help(const cli_command *command, tt_text *text) {
     tt_text_print(text, "%s.\n\nUsage: tt-graph %s %s [OPTIONS]\n\n", command->help, command->name, command->usage);
     for (int i = 0; i < CLI_OPTIONS; i++) {
-        const struct option_info *info = &infos[i];
-        if (takes(command, i))
+        const cli_option_info *info = &cli_option_infos[i];
+        if (cli_takes(command, i))
             tt_text_print(text, "  %-4s%-20s%s\n", info->letter ? tt_label_of("-%c,", info->letter).text : "",
                           tt_label_of("%s %s", info->name, info->value ? info->value : "").text, info->help);
     }
     tt_text_print(text, "\nExample: tt-graph %s\n", command->example);
 }
 
-static tt_status read_number(const struct option_info *info, const char *value, uint64_t *number) {
+static tt_status read_number(const cli_option_info *info, const char *value, uint64_t *number) {
     char *end = NULL;
     errno = 0;
     *number = strtoull(value, &end, 10);
@@ -57,12 +53,12 @@ static tt_status read_number(const struct option_info *info, const char *value, 
     return TT_OK;
 }
 
-static tt_status missing_value(const struct option_info *info) {
+static tt_status missing_value(const cli_option_info *info) {
     return tt_error(TT_INVALID, "%s needs a value: %s %s", info->name, info->name, info->value);
 }
 
 static tt_status set_option(cli_call *call, int option, const char *value) {
-    const struct option_info *info = &infos[option];
+    const cli_option_info *info = &cli_option_infos[option];
     if (info->value && !*value)
         return missing_value(info);
     call->options[option] = value;
@@ -74,8 +70,8 @@ static tt_status set_option(cli_call *call, int option, const char *value) {
 /* The option that getopt means by `code`, if the command takes it; or else CLI_OPTIONS. */
 static int option_of(const cli_command *command, int code) {
     int option = 0;
-    while (option < CLI_OPTIONS &&
-           !(takes(command, option) && code && (code == FIRST_CODE + option || code == infos[option].letter)))
+    while (option < CLI_OPTIONS && !(cli_takes(command, option) && code &&
+                                     (code == FIRST_CODE + option || code == cli_option_infos[option].letter)))
         option++;
     return option;
 }
@@ -84,13 +80,14 @@ static int option_of(const cli_command *command, int code) {
 static tt_status refuse(const cli_command *command, int code, const char *word) {
     int option = option_of(command, code);
     if (option < CLI_OPTIONS)
-        return infos[option].value ? missing_value(&infos[option])
-                                   : tt_error(TT_INVALID, "%s takes no value", infos[option].name);
+        return cli_option_infos[option].value
+                   ? missing_value(&cli_option_infos[option])
+                   : tt_error(TT_INVALID, "%s takes no value", cli_option_infos[option].name);
     const char *names[CLI_OPTIONS];
     size_t count = 0;
     for (int i = 0; i < CLI_OPTIONS; i++)
-        if (takes(command, i))
-            names[count++] = infos[i].name;
+        if (cli_takes(command, i))
+            names[count++] = cli_option_infos[i].name;
     tt_label found = code ? tt_label_of("-%c", code) : tt_label_of("%.*s", (int)strcspn(word, "="), word);
     return tt_status_wrap(tt_unknown_word("option", found.text, names, count), "%s", command->name);
 }
@@ -99,7 +96,8 @@ static tt_status check_arguments(const cli_command *command, const cli_call *cal
     if (call->argument_count > command->most_arguments)
         return tt_error(TT_INVALID, "unexpected argument '%s'; usage: tt-graph %s %s [OPTIONS]",
                         call->arguments[command->most_arguments], command->name, command->usage);
-    if (call->argument_count < command->fewest_arguments || (takes(command, CLI_OUTPUT) && !call->options[CLI_OUTPUT]))
+    if (call->argument_count < command->fewest_arguments ||
+        (cli_takes(command, CLI_OUTPUT) && !call->options[CLI_OUTPUT]))
         return tt_error(TT_INVALID, "an argument is missing; usage: tt-graph %s %s [OPTIONS]", command->name,
                         command->usage);
     return TT_OK;
@@ -108,14 +106,16 @@ static tt_status check_arguments(const cli_command *command, const cli_call *cal
 tt_status cli_parse(const cli_command *command, int argc, char **argv, cli_call *call) {
     struct option table[CLI_OPTIONS + 1] = {0};
     for (int i = 0, count = 0; i < CLI_OPTIONS; i++)
-        if (takes(command, i))
-            table[count++] = (struct option){infos[i].name + 2, infos[i].value != NULL, NULL, FIRST_CODE + i};
+        if (cli_takes(command, i))
+            table[count++] =
+                (struct option){cli_option_infos[i].name + 2, cli_option_infos[i].value != NULL, NULL, FIRST_CODE + i};
     opterr = 0;
-    for (int code = 0; (code = getopt_long(argc, argv, takes(command, CLI_OUTPUT) ? "ho:" : "h", table, NULL)) != -1;) {
+    for (int code = 0;
+         (code = getopt_long(argc, argv, cli_takes(command, CLI_OUTPUT) ? "ho:" : "h", table, NULL)) != -1;) {
         int option = option_of(command, code);
         if (option == CLI_OPTIONS)
             return refuse(command, optopt, argv[optind - 1]);
-        TT_TRY(set_option(call, option, infos[option].value ? optarg : ""));
+        TT_TRY(set_option(call, option, cli_option_infos[option].value ? optarg : ""));
     }
     call->arguments = argv + optind;
     call->argument_count = (size_t)(argc - optind);

@@ -8,7 +8,7 @@
 /* The smallest type of array that holds any value of a tensor. */
 tt_dtype cli_compact_dtype(tt_dtype dtype);
 
-/* Reads the files that --input names, and fills the other inputs with random values. */
+/* Reads the files that --input or the graph names, and fills the other inputs with random values. */
 tt_status cli_load_inputs(cli_call *call, tt_host_array *inputs);
 
 /* Makes the folder, and checks that each output's name gives a file name. */

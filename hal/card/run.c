@@ -2,6 +2,7 @@
 #include <stddef.h>
 #include <string.h>
 
+#include "base/progress.h"
 #include "hal/card/card.h"
 
 #define SECOND_ERISC_ENTRY 0xffb14008U /* Blackhole */
@@ -164,8 +165,10 @@ static tt_status check_drained(const tt_card *card, const tt_card_core *router) 
 
 static tt_status watch(const tt_card *card) {
     uint32_t clocks = FIRST_POLL_CLOCKS;
-    for (; !have_ended(card, 0) && !is_quiet(card); clocks = (uint32_t)tt_min(2 * clocks, LAST_POLL_CLOCKS))
+    for (; !have_ended(card, 0) && !is_quiet(card); clocks = (uint32_t)tt_min(2 * clocks, LAST_POLL_CLOCKS)) {
+        TT_TRY(tt_progress_tell("running", 0, 0));
         TT_TRY(poll(card, 0, clocks));
+    }
     TT_TRY(check_lanes(card));
     for (size_t i = card->lane_count; i < card->core_count; i++)
         TT_TRY(check_drained(card, &card->cores[i]));

@@ -111,12 +111,19 @@ const tt_dev_calls tt_immediate_calls = {.step = step,
                                          .link_send = link_send,
                                          .link_bump = link_bump};
 
+static uint32_t passed_bytes(tt_agent *agent) {
+    const tt_lane *lane = &agent->lane;
+    const uint8_t *window = tt_dev_l1(&agent->dev, lane->setup->window), *at = (const uint8_t *)lane->command;
+    return (lane->pages ? lane->pages - 1 : 0) * lane->setup->window_bytes + (at ? (uint32_t)(at - window) : 0);
+}
+
 void tt_agent_turn(tt_agent *agent) {
     if (agent->far) {
         while (tt_router_run(&agent->router, &agent->dev)) {
         }
     } else {
         agent->state = tt_lane_run(&agent->lane, &agent->dev);
+        atomic_store_explicit(&agent->passed, passed_bytes(agent), memory_order_relaxed);
     }
     fence(agent); /* Its next turn may be on another thread. */
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/progress.h"
 #include "hal/access.h"
 #include "hal/routes.h"
 
@@ -82,6 +83,7 @@ static void start(tt_emulator *emulator) {
         memset(what->memory.chips[segment->chip][segment->node] + segment->address, 0, segment->bytes);
     for (size_t i = 0; i < emulator->agent_count; i++) {
         tt_agent *agent = &emulator->agents[i];
+        atomic_store_explicit(&agent->passed, 0, memory_order_relaxed);
         if (agent->far)
             tt_router_start(&agent->router, tt_dev_l1(&agent->dev, program->machine.arch->router_start));
         else
@@ -89,6 +91,18 @@ static void start(tt_emulator *emulator) {
         if (agent->far || agent->lane.setup->outlet.slots)
             memset((void *)agent->site->streams, 0, TT_STREAMS * sizeof *agent->site->streams);
     }
+}
+
+tt_status tt_emulator_tell_progress(const tt_emulator *emulator) {
+    if (!tt_progress_is_due())
+        return TT_OK;
+    const tt_program *program = emulator->load->program;
+    uint64_t passed = 0, total = 0;
+    for (size_t i = 0; i < program->lanes.count; i++) {
+        passed += atomic_load_explicit(&emulator->agents[i].passed, memory_order_relaxed);
+        total += program->lanes.items[i].commands.count * sizeof(uint32_t);
+    }
+    return tt_progress_tell("running", passed, total);
 }
 
 static tt_status report_stuck(tt_emulator *emulator) {
@@ -116,7 +130,7 @@ static tt_status run(void *device) {
     if (what->options.shuffle)
         TT_TRY(tt_shuffle_run(emulator, what->options.seed + emulator->runs++));
     else
-        tt_threads_run(emulator);
+        TT_TRY(tt_threads_run(emulator));
     for (size_t i = 0; i < what->program->lanes.count; i++)
         if (emulator->agents[i].state != TT_LANE_DONE)
             return report_stuck(emulator);

@@ -17,6 +17,7 @@ typedef struct tt_agent {
     uint8_t *const *memory;       /* of its chip, by node */
     bool streamed;                /* it has made streaming stores since its last fence */
     tt_lane_state state;
+    _Atomic uint32_t passed; /* bytes of a lane's commands, as of its last turn */
     union {
         tt_lane lane;
         tt_router router;
@@ -50,9 +51,12 @@ extern const tt_dev_calls tt_immediate_calls;
 /* Runs an agent until it has to wait. */
 void tt_agent_turn(tt_agent *agent);
 
-/* Each of these runs the started agents until none can go on. */
+/* As tt_progress_tell, with the share of all commands that the lanes have passed. */
+tt_status tt_emulator_tell_progress(const tt_emulator *emulator);
+
+/* Each of these runs the started agents until none can go on, or the watcher stops them. */
 tt_status tt_threads_open(tt_emulator *emulator);
-void tt_threads_run(tt_emulator *emulator);
+tt_status tt_threads_run(tt_emulator *emulator);
 tt_status tt_shuffle_run(tt_emulator *emulator, uint64_t seed);
 
 #endif

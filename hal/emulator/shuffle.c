@@ -187,6 +187,8 @@ static tt_status run(tt_emulator *emulator, driver *d) {
         perform(op);
         op->next_free = d->free;
         d->free = op;
+        if (!d->status)
+            d->status = tt_emulator_tell_progress(emulator);
     }
     for (size_t i = 0; i < emulator->agent_count; i++)
         emulator->agents[i].dev.calls = &tt_immediate_calls;

@@ -12,6 +12,7 @@ typedef struct driver {
     _Atomic uint64_t *ready; /* a bit for each agent that no thread has claimed */
     atomic_size_t awake;
     size_t threads;
+    _Atomic(tt_status) stopped;
 } driver;
 
 static void offer(driver *d, size_t index) {
@@ -61,7 +62,12 @@ static void work(void *context, size_t thread) {
     tt_emulator *emulator = context;
     driver *d = emulator->driver;
     const size_t all = emulator->agent_count, begin = all * thread / d->threads, end = all * (thread + 1) / d->threads;
-    for (size_t next = begin; atomic_load(&d->awake);) {
+    for (size_t next = begin; atomic_load(&d->awake) && !atomic_load(&d->stopped);) {
+        tt_status status = tt_emulator_tell_progress(emulator);
+        if (status) {
+            atomic_store(&d->stopped, status);
+            return;
+        }
         size_t index = claim(d, next, end);
         if (index == end)
             index = claim(d, begin, end);
@@ -87,7 +93,7 @@ tt_status tt_threads_open(tt_emulator *emulator) {
     return TT_OK;
 }
 
-void tt_threads_run(tt_emulator *emulator) {
+tt_status tt_threads_run(tt_emulator *emulator) {
     driver *d = emulator->driver;
     const size_t lanes = emulator->load->program->lanes.count;
     for (size_t i = 0; i < lanes; i++)
@@ -96,4 +102,10 @@ void tt_threads_run(tt_emulator *emulator) {
         atomic_store_explicit(&d->ready[i / 64], UINT64_MAX >> (64 - tt_min(lanes - i, 64)), memory_order_relaxed);
     atomic_store_explicit(&d->awake, lanes, memory_order_relaxed);
     pthreadpool_parallelize_1d(d->threads > 1 ? emulator->load->pool : NULL, work, emulator, d->threads, 0);
+    tt_status status = atomic_exchange(&d->stopped, TT_OK);
+    for (size_t i = 0; status && i < emulator->agent_count; i++) {
+        atomic_store(&d->states[i], ASLEEP);
+        atomic_store(&d->ready[i / 64], 0);
+    }
+    return status;
 }
