@@ -38,6 +38,7 @@ typedef struct tt_lane_stop {
     struct tt_wait wait; /* what a lane that waits for a counter needs, */
     uint32_t reached;    /* and what it has */
 } tt_lane_stop;
+tt_lane_stop tt_lane_stop_of(const tt_lane *lane, tt_dev *dev, tt_lane_state state);
 __attribute__((returns_nonnull)) tt_status tt_stuck_error(const tt_program *program, const tt_lane_stop *lanes);
 
 #endif

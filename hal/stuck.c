@@ -57,3 +57,10 @@ tt_status tt_stuck_error(const tt_program *program, const tt_lane_stop *lanes) {
         tt_text_print(&text, "\n  and %zu more", stuck - MOST_LISTED);
     return tt_text_error(&text, TT_RUN_FAILED);
 }
+
+tt_lane_stop tt_lane_stop_of(const tt_lane *lane, tt_dev *dev, tt_lane_state state) {
+    if (state != TT_LANE_WAITS_FOR_COUNTER)
+        return (tt_lane_stop){state};
+    const struct tt_wait wait = ((const tt_waits *)lane->command)->items[lane->item];
+    return (tt_lane_stop){state, wait, TT_DEV(counter, dev, wait.counter)};
+}

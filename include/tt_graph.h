@@ -170,6 +170,42 @@ tt_status tt_runner_visit_pages(tt_runner *runner, size_t output, tt_page_visito
 /* What the program's graph means, by the plain reference evaluator, which shares no code with the scheduler. */
 tt_status tt_program_evaluate(const tt_program *program, const tt_array *inputs, const tt_array *outputs);
 
+/* ---- Predicting device time ---- */
+
+typedef struct tt_estimate tt_estimate;
+
+/* All zero gives the defaults, as does a NULL pointer to it. Each file is replaced whole or not at all. */
+typedef struct tt_estimate_options {
+    const char *noc_trace; /* a file for the program's transfers, in the format that Tenstorrent's tt-npe reads */
+    const char *timeline;  /* a file for each lane's work and waits, in a format that Perfetto opens */
+} tt_estimate_options;
+
+typedef struct tt_prediction {
+    uint64_t cycles; /* from launch to the last result, without transfers to and from the host */
+    double microseconds;
+    uint64_t bound_cycles;  /* what the program's transfers need on any routes */
+    const char *bottleneck; /* the busiest link, port or core */
+} tt_prediction;
+
+/* Runs the program on a model of the machine, without data. The program must outlive the estimate. */
+tt_status tt_program_estimate(const tt_program *program, const tt_estimate_options *options, tt_estimate **estimate);
+void tt_estimate_free(tt_estimate *estimate);
+
+const tt_prediction *tt_estimate_prediction(const tt_estimate *estimate); /* It belongs to the estimate. */
+
+/* The prediction, the bound, the busiest parts and the critical path. The caller frees `text` with free(). */
+tt_status tt_estimate_describe(const tt_estimate *estimate, char **text);
+
+typedef struct tt_replay {
+    uint64_t cycles; /* predicted from the order of the events alone, with tracing on */
+    double microseconds;
+    uint64_t measured_cycles; /* by the trace's own timestamps; 0 if it has none */
+    size_t transfers;
+} tt_replay;
+
+/* Of a NoC trace that tt-metal's profiler captured on one chip of `machine`; NULL means a Wormhole. */
+tt_status tt_trace_replay(const char *path, const char *machine, tt_replay *replay);
+
 #pragma GCC visibility pop
 
 #ifdef __cplusplus

@@ -19,6 +19,8 @@ typedef enum cli_option {
     CLI_SHUFFLE,
     CLI_THREADS,
     CLI_REPEAT,
+    CLI_NOC_TRACE,
+    CLI_TRACE,
     CLI_JSON,
     CLI_HELP,
     CLI_OPTIONS
@@ -65,7 +67,7 @@ typedef struct cli_command {
 } cli_command;
 
 extern const cli_command cli_run, cli_check, cli_compile, cli_disasm, cli_convert, cli_machines, cli_ops;
-extern const cli_command cli_generate;
+extern const cli_command cli_estimate, cli_replay, cli_generate;
 extern const cli_command *const cli_commands[]; /* ends with NULL */
 
 bool cli_takes(const cli_command *command, int option);
@@ -81,6 +83,8 @@ void cli_end_progress(void);
 /* These read the first argument: a graph or a compiled program, or "-" for either on standard input. */
 tt_status cli_load_graph(cli_call *call);
 tt_status cli_load_program(cli_call *call);
+
+bool cli_same_file(const char *path, const char *other);
 
 /* Adds the program's description to the text, and its machine, inputs and outputs to the JSON. */
 tt_status cli_describe(cli_call *call, tt_detail detail);

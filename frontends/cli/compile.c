@@ -19,14 +19,14 @@ const cli_command cli_check = {.name = "check",
                                .options = CLI_COMPILE_OPTIONS,
                                .perform = check};
 
-static bool same_file(const char *path, const char *other) {
+bool cli_same_file(const char *path, const char *other) {
     struct stat a, b;
     return !stat(path, &a) && !stat(other, &b) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
 static tt_status compile(cli_call *call) {
     const char *path = call->options[CLI_OUTPUT];
-    if (same_file(call->arguments[0], path))
+    if (cli_same_file(call->arguments[0], path))
         return tt_error(TT_INVALID, "%s: the program would replace its own graph; give -o another file", path);
     TT_TRY(cli_load_program(call));
     TT_TRY(tt_program_save(call->program, path));

@@ -24,6 +24,8 @@ const cli_option_info cli_option_infos[CLI_OPTIONS] = {
                      UINT64_MAX},
     [CLI_THREADS] = {"--threads", "N", "host threads; default: one for each processor", 0, 1, 1024},
     [CLI_REPEAT] = {"--repeat", "N", "run N times and report the best times", 0, 1, UINT32_MAX},
+    [CLI_NOC_TRACE] = {"--noc-trace", "FILE", "write the program's transfers as a NoC trace, which tt-npe reads"},
+    [CLI_TRACE] = {"--trace", "FILE", "write a timeline, which ui.perfetto.dev opens"},
     [CLI_JSON] = {"--json", NULL, "print one JSON object"},
     [CLI_HELP] = {"--help", NULL, "print this", 'h'},
 };

@@ -112,11 +112,7 @@ static tt_status report_stuck(tt_emulator *emulator) {
         return tt_no_memory();
     for (size_t i = 0; i < program->lanes.count; i++) {
         tt_agent *agent = &emulator->agents[i];
-        stops[i].state = agent->state;
-        if (agent->state == TT_LANE_WAITS_FOR_COUNTER) {
-            stops[i].wait = ((const tt_waits *)agent->lane.command)->items[agent->lane.item];
-            stops[i].reached = TT_DEV(counter, &agent->dev, stops[i].wait.counter);
-        }
+        stops[i] = tt_lane_stop_of(&agent->lane, &agent->dev, agent->state);
     }
     tt_status status = tt_stuck_error(program, stops);
     free(stops);

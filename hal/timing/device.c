@@ -1,0 +1,172 @@
+/* The device interface as actions that take time. */
+#include <string.h>
+
+#include "hal/timing/core.h"
+
+static tt_timed_core *core_of(tt_dev *dev) {
+    return (tt_timed_core *)((char *)dev - offsetof(tt_timed_core, dev));
+}
+
+static const tt_costs *costs_of(tt_dev *dev) {
+    return core_of(dev)->simulation->costs;
+}
+
+static uint32_t pass_of(const tt_timed_core *core) {
+    const tt_command *command = core->far ? NULL : core->lane.command;
+    if (command && command->opcode == TT_MOVE)
+        return ((const tt_move *)command)->pass;
+    return command && command->opcode == TT_COMPUTE ? ((const tt_compute *)command)->pass : TT_NONE;
+}
+
+static void act(tt_dev *dev, tt_action action) {
+    tt_timed_core *core = core_of(dev);
+    action.pass = pass_of(core);
+    if (!core->simulation->status)
+        core->simulation->status = tt_core_act(core, &action);
+}
+
+static void spend(tt_dev *dev, uint64_t cycles) {
+    act(dev, (tt_action){TT_ACT_SPEND, .cycles = cycles});
+}
+
+/* Whether the core has come to `time`. If not, it is to ask again then. */
+static bool has_reached(tt_timed_core *core, uint64_t time) {
+    if (time > core->requester.time && (!core->retry || time < core->retry))
+        core->retry = time;
+    return time <= core->requester.time;
+}
+
+/* ---- The NoC ---- */
+
+static void step(tt_dev *dev, const tt_step *what, const tt_place *from, const tt_place *to) {
+    const tt_costs *costs = costs_of(dev);
+    spend(dev, costs->step);
+    if (tt_step_is_local(what))
+        act(dev, (tt_action){tt_step_uses_tensix(what) ? TT_ACT_TENSIX : TT_ACT_SPEND,
+                             .cycles = tt_local_cycles(costs, what, from->address | to->address)});
+    else
+        act(dev, (tt_action){TT_ACT_STEP, .step = what, .far = what->kind == TT_READ ? *from : *to});
+}
+
+static void compute(tt_dev *dev, const tt_math *math, const tt_math_block *block) {
+    spend(dev, costs_of(dev)->step);
+    act(dev, (tt_action){TT_ACT_TENSIX, .cycles = tt_math_cycles(costs_of(dev), math, block->last)});
+}
+
+static bool idle(tt_dev *dev) {
+    tt_timed_core *core = core_of(dev);
+    spend(dev, costs_of(dev)->poll);
+    if (tt_core_has_actions(core))
+        return false;
+    if (core->requester.unfinished) {
+        core->requester.needs = TT_NEEDS_ANSWERS;
+        return false;
+    }
+    return has_reached(core, tt_max(core->requester.finished, core->tensix_free));
+}
+
+static void transfer(tt_dev *dev, tt_step_kind kind, uint32_t node, uint32_t corner, uint32_t bytes) {
+    act(dev, (tt_action){TT_ACT_TRANSFER,
+                         .transfer = {.bytes = bytes, .kind = (uint8_t)kind, (uint8_t)node, (uint8_t)corner}});
+}
+
+/* Only a page of commands is read in this way. */
+static void read_bytes(tt_dev *dev, uint32_t node, uint32_t from, uint32_t to, uint32_t bytes) {
+    memcpy(dev->l1 + to, core_of(dev)->sites[node].memory + from, bytes);
+    transfer(dev, TT_READ, node, node, bytes);
+}
+
+static void write_bytes(tt_dev *dev, uint32_t node, uint32_t to, uint32_t from, uint32_t bytes) {
+    tt_timed_core *core = core_of(dev);
+    const bool header = !core->far && from >= core->lane.setup->headers && from < core->simulation->program->l1_base &&
+                        from - core->lane.setup->headers < core->lane.setup->outlet.slots * (uint32_t)TT_PACKET_HEADER;
+    if (header)
+        spend(dev, costs_of(dev)->packet);
+    if (header || (core->far && !tt_is_worker(node) && !tt_is_dram(node)))
+        memcpy(core->sites[node].memory + to, dev->l1 + from, TT_PACKET_HEADER);
+    transfer(dev, TT_WRITE, node, node, bytes);
+}
+
+static void multicast(tt_dev *dev, uint32_t first, uint32_t last, uint32_t to, uint32_t from, uint32_t bytes) {
+    (void)to, (void)from;
+    transfer(dev, TT_MULTICAST, first, last, bytes);
+}
+
+/* ---- Counters ---- */
+
+static void increment(tt_dev *dev, uint32_t node, uint32_t address, uint32_t amount) {
+    uint32_t *word = (uint32_t *)(core_of(dev)->sites[node].memory + address);
+    act(dev, (tt_action){TT_ACT_ADD, .word = word, .node = node, .amount = amount});
+}
+
+static uint32_t counter(tt_dev *dev, uint32_t address) {
+    spend(dev, costs_of(dev)->command);
+    return *(const uint32_t *)(dev->l1 + address);
+}
+
+static void bump(tt_dev *dev, uint32_t node, uint32_t index, uint32_t amount) {
+    act(dev,
+        (tt_action){TT_ACT_ADD, .word = &core_of(dev)->sites[node].streams[index], .node = node, .amount = amount});
+}
+
+static uint32_t stream(tt_dev *dev, uint32_t index) {
+    tt_timed_core *core = core_of(dev);
+    spend(dev, costs_of(dev)->poll);
+    return core->sites[core->node].streams[index] & TT_STREAM_MASK;
+}
+
+/* ---- The link. It holds one send behind the one that is on the wire. ---- */
+
+static bool link_ready(tt_dev *dev) {
+    tt_timed_core *core = core_of(dev);
+    spend(dev, costs_of(dev)->poll);
+    return !tt_core_has_actions(core) && has_reached(core, core->link_accepting);
+}
+
+static uint64_t use_wire(tt_timed_core *core, uint32_t bytes) {
+    const uint32_t cycles = tt_wire_cycles(core->simulation->costs, bytes);
+    spend(&core->dev, core->simulation->costs->link_write);
+    const uint64_t start = tt_max(core->wire_free, core->requester.time);
+    core->wire_free = start + cycles;
+    core->timing->wire += cycles;
+    return start;
+}
+
+static tt_status bump_far(tt_timed_core *core, uint32_t index, uint32_t amount) {
+    tt_simulation *simulation = core->simulation;
+    tt_timed_site *site = &core->far->sites[core->far->node];
+    tt_alarm *landed = NULL;
+    use_wire(core, TT_NOC_ALIGNMENT);
+    TT_TRY(tt_addition_make(simulation, site, &site->streams[index], amount, &landed));
+    return tt_clock_set(&simulation->clock, landed, core->wire_free + simulation->costs->wire_latency);
+}
+
+static void link_bump(tt_dev *dev, uint32_t index, uint32_t amount) {
+    tt_timed_core *core = core_of(dev);
+    if (!core->simulation->status)
+        core->simulation->status = bump_far(core, index, amount);
+}
+
+static void link_send(tt_dev *dev, uint32_t to, uint32_t from, uint32_t bytes, uint32_t index) {
+    tt_timed_core *core = core_of(dev);
+    memcpy(core->far->dev.l1 + to, dev->l1 + from, TT_PACKET_HEADER);
+    core->link_accepting = use_wire(core, bytes);
+    core->timing->wire_bytes += bytes;
+    core->timing->packets++;
+    core->requester.time = core->link_accepting; /* The firmware waits for the link before it adds the bump. */
+    link_bump(dev, index, 1);
+}
+
+const tt_dev_calls tt_timed_calls = {.step = step,
+                                     .compute = compute,
+                                     .idle = idle,
+                                     .read = read_bytes,
+                                     .write = write_bytes,
+                                     .multicast = multicast,
+                                     .increment = increment,
+                                     .counter = counter,
+                                     .bump = bump,
+                                     .stream = stream,
+                                     .link_ready = link_ready,
+                                     .link_send = link_send,
+                                     .link_bump = link_bump};
