@@ -7,6 +7,7 @@
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
 
+void bench_matmul(void);
 void bench_memory(void);
 void bench_moves(void);
 void bench_ttsim(void);
@@ -32,5 +33,9 @@ double bench_memcpy(size_t bytes, uint32_t threads);
 
 /* oneDNN's reorder of a bfloat16 matrix, into tiles or out of them. 0 if the benchmark was built without oneDNN. */
 double bench_reorder(size_t rows, size_t columns, bool tilize, uint32_t threads);
+
+/* Likewise its float32 GEMM. In choosing how often to run, this many products count as a byte. */
+enum { BENCH_PRODUCTS_PER_BYTE = 32 };
+double bench_gemm(size_t rows, size_t depth, size_t columns, uint32_t threads);
 
 #endif

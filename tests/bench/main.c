@@ -11,6 +11,7 @@ static const struct {
 } sections[] = {
     {"memory", "peak memory, beside the tensors on host and device", bench_memory},
     {"moves", "layout changes, concat, uploads and downloads, beside memcpy and oneDNN", bench_moves},
+    {"matmul", "large and 32-row products, beside oneDNN", bench_matmul},
     {"ttsim", "the firmware's instructions, and the emulator beside ttsim", bench_ttsim},
 };
 

@@ -65,12 +65,44 @@ typedef dnnl_memory_desc_t descriptor;
 #define DESCRIBE(into, ...) dnnl_memory_desc_create_with_strides(&(into), __VA_ARGS__)
 #endif
 
-double bench_reorder(size_t rows, size_t columns, bool tilize, uint32_t threads) {
-    /* oneDNN's threads are OpenMP's, which it has loaded. */
-    void (*set_threads)(int) = (void (*)(int))dlsym(RTLD_DEFAULT, "omp_set_num_threads");
-    if (!set_threads)
+/* oneDNN's threads are OpenMP's, which it has loaded. */
+static bool set_threads(uint32_t threads) {
+    void (*set)(int) = (void (*)(int))dlsym(RTLD_DEFAULT, "omp_set_num_threads");
+    if (set)
+        set((int)threads);
+    return set;
+}
+
+typedef struct gemm {
+    dnnl_dim_t rows, depth, columns;
+    float *a, *b, *c;
+} gemm;
+
+static void run_gemm(void *context) {
+    const gemm *it = context;
+    check_dnnl(dnnl_sgemm('N', 'N', it->rows, it->columns, it->depth, 1, it->a, it->depth, it->b, it->columns, 0, it->c,
+                          it->columns));
+}
+
+double bench_gemm(size_t rows, size_t depth, size_t columns, uint32_t threads) {
+    if (!set_threads(threads))
         return 0;
-    set_threads((int)threads);
+    gemm job = {(dnnl_dim_t)rows,
+                (dnnl_dim_t)depth,
+                (dnnl_dim_t)columns,
+                bench_array(rows * depth * sizeof(float)),
+                bench_array(depth * columns * sizeof(float)),
+                bench_array(rows * columns * sizeof(float))};
+    const double seconds = bench_best(run_gemm, &job, rows * depth * columns / BENCH_PRODUCTS_PER_BYTE);
+    free(job.a);
+    free(job.b);
+    free(job.c);
+    return seconds;
+}
+
+double bench_reorder(size_t rows, size_t columns, bool tilize, uint32_t threads) {
+    if (!set_threads(threads))
+        return 0;
 
     /* Tile row, tile column, face row, face column, row, column. */
     dnnl_dim_t width = (dnnl_dim_t)columns;
@@ -105,6 +137,11 @@ double bench_reorder(size_t rows, size_t columns, bool tilize, uint32_t threads)
     return seconds;
 }
 #else
+double bench_gemm(size_t rows, size_t depth, size_t columns, uint32_t threads) {
+    (void)rows, (void)depth, (void)columns, (void)threads;
+    return 0;
+}
+
 double bench_reorder(size_t rows, size_t columns, bool tilize, uint32_t threads) {
     (void)rows, (void)columns, (void)tilize, (void)threads;
     return 0;
