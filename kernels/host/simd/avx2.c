@@ -56,6 +56,10 @@ INLINE words narrow(words value, uint32_t element_bytes) {
                                               (__m256i)(element_bytes == 1 ? (words){0, 4} : (words){0, 1, 4, 5}));
 }
 
+INLINE words upper_halves(words a, words b) {
+    return (words)_mm256_permute4x64_epi64(_mm256_packus_epi32((__m256i)(a >> 16), (__m256i)(b >> 16)), 0xd8);
+}
+
 INLINE words larger(words a, words b) {
     return (words)_mm256_max_epu32((__m256i)a, (__m256i)b);
 }

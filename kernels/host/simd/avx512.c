@@ -53,6 +53,11 @@ INLINE words narrow(words value, uint32_t element_bytes) {
     return element_bytes == 2 ? (words)_mm512_castsi256_si512(_mm512_cvtepi32_epi16((__m512i)value)) : value;
 }
 
+INLINE words upper_halves(words a, words b) {
+    const words lanes = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return (words)_mm512_permutex2var_epi16((__m512i)a, (__m512i)(lanes * 0x40004 + 0x30001), (__m512i)b);
+}
+
 INLINE words larger(words a, words b) {
     return (words)_mm512_max_epu32((__m512i)a, (__m512i)b);
 }

@@ -4,44 +4,89 @@
 #define TT_KERNELS_HOST_SIMD_FUNCTIONS_H
 
 #include "kernels/host/simd/numbers.h"
+#include "kernels/math.h"
 
 INLINE floats all(float value) {
     return value - (floats){0}; /* An addition would lose the sign of -0, and so could not be left out. */
 }
 
+/* The functions take a few vectors at once, each step on all of them, as one alone would wait on its own results. */
+enum { BUNCH = 4 };
+#define EACH_OF(i, count) UNROLLED for (size_t i = 0; (i) < (count); (i)++)
+
 /* The highest power comes first. */
-INLINE floats polynomial(floats x, const float *factors, size_t count) {
-    floats sum = all(factors[0]);
-    UNROLLED
-    for (size_t i = 1; i < count; i++)
-        sum = multiply_add(sum, x, all(factors[i]));
-    return sum;
+INLINE void polynomial(floats *sum, const floats *x, size_t count, const float *factors, size_t terms) {
+    EACH_OF (term, terms)
+        EACH_OF (i, count)
+            sum[i] = term ? multiply_add(sum[i], x[i], all(factors[term])) : all(factors[0]);
 }
 
-/* e^x = 2^n e^r, where n is the whole number nearest to x / ln 2. */
-INLINE floats exponential(floats x) {
+#define ROUNDER 0x1.8p23F /* Adding it leaves the nearest whole number in the low bits. */
+
+INLINE floats times_power_of_two(floats value, floats whole) {
+#if VECTOR_BYTES == 64
+    return _mm512_scalef_ps(value, whole);
+#else
+    /* Unlike the power, each half of it is a normal number. */
+    const words bits = (words)(whole + ROUNDER), half = bits >> 1;
+    return value * (floats)((half + 127) << 23) * (floats)((bits - half + 127) << 23);
+#endif
+}
+
+/* e^x = 2^n e^r, where n is the whole number nearest to x / ln 2. Below -105 it is 0, and above 89 infinite. */
+INLINE void exponential(floats *x, size_t count) {
     static const float factors[] = {0.00138145627F, 0.0083687352F, 0.041668389F, 0.166665211F, 0.49999994F, 1, 1};
-    const float rounder = 0x1.8p23F, log2_e = 1.44269502F, ln2_high = 0.693359375F, ln2_low = -2.12194440e-4F;
-    x = bounded(x, all(-105), all(89)); /* Past these the result is 0 or infinite. */
-    const floats shifted = multiply_add(x, all(log2_e), all(rounder)), n = shifted - rounder;
-    const floats r = multiply_add(n, all(-ln2_low), multiply_add(n, all(-ln2_high), x));
-    const floats power = polynomial(r, factors, sizeof factors / sizeof *factors);
-    /* n is in the low bits of `shifted`. Unlike 2^n, each half of it is a normal number. */
-    const words half = (words)shifted >> 1, rest = (words)shifted - half;
-    return power * (floats)((half + 127) << 23) * (floats)((rest + 127) << 23);
+    const float log2_e = 1.44269502F, ln2_high = 0.693359375F, ln2_low = -2.12194440e-4F;
+    floats n[BUNCH], r[BUNCH];
+    EACH_OF (i, count)
+        r[i] = bounded(x[i], all(-105), all(89));
+    EACH_OF (i, count)
+        n[i] = multiply_add(r[i], all(log2_e), all(ROUNDER)) - ROUNDER;
+    EACH_OF (i, count)
+        r[i] = multiply_add(n[i], all(-ln2_low), multiply_add(n[i], all(-ln2_high), r[i]));
+    polynomial(x, r, count, factors, sizeof factors / sizeof *factors);
+    EACH_OF (i, count)
+        x[i] = times_power_of_two(x[i], n[i]);
 }
 
-INLINE floats silu(floats x) {
-    return x / (1 + exponential(-x));
+INLINE void silu(floats *x, size_t count) {
+    floats power[BUNCH];
+    EACH_OF (i, count)
+        power[i] = -x[i];
+    exponential(power, count);
+    EACH_OF (i, count)
+        x[i] /= 1 + power[i];
 }
 
 /* The normal distribution's tail beyond |x| is e^(-x^2 / 2) times a polynomial in 1 / (1 + 5 |x| / 16). */
-INLINE floats gelu(floats x) {
+INLINE void gelu(floats *x, size_t count) {
     static const float factors[] = {0.0353809148F, -0.136031449F, 0.14076899F,  -0.00491935201F,
                                     0.105621912F,  0.109602436F,  0.124915108F, 0.124661542F};
-    const floats t = 1 / multiply_add((floats)((words)x & ~TT_SIGN_BIT), all(0.3125F), all(1));
-    const floats tail = exponential(x * x * -0.5F) * (t * polynomial(t, factors, sizeof factors / sizeof *factors));
-    return x * (floats)choose((integers)x >> 31, (words)tail, (words)(1 - tail));
+    floats t[BUNCH], power[BUNCH], sum[BUNCH];
+    EACH_OF (i, count) {
+        t[i] = 1 / multiply_add((floats)((words)x[i] & ~TT_SIGN_BIT), all(0.3125F), all(1));
+        power[i] = x[i] * x[i] * -0.5F;
+    }
+    exponential(power, count);
+    polynomial(sum, t, count, factors, sizeof factors / sizeof *factors);
+    EACH_OF (i, count) {
+        const floats tail = power[i] * t[i] * sum[i];
+        x[i] *= (floats)choose((integers)x[i] >> 31, (words)tail, (words)(1 - tail));
+    }
+}
+
+/* `count` is a constant power of two. */
+INLINE void apply_function(tt_operation function, floats *x, size_t count) {
+    const size_t bunch = tt_least(count, BUNCH);
+    if (function == TT_SILU)
+        EACH_OF (i, count / bunch)
+            silu(x + i * bunch, bunch);
+    else if (function == TT_GELU)
+        EACH_OF (i, count / bunch)
+            gelu(x + i * bunch, bunch);
+    else
+        EACH_OF (i, count / bunch)
+            exponential(x + i * bunch, bunch);
 }
 
 INLINE floats relu(floats x) {

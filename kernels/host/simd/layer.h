@@ -13,7 +13,12 @@
 #else
 #define INLINE static inline
 #endif
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wpass-failed" /* where a count is not a constant */
+#define UNROLLED _Pragma("unroll")
+#else
 #define UNROLLED _Pragma("GCC unroll 16")
+#endif
 #define VECTOR(type, bytes) type __attribute__((vector_size(bytes)))
 
 enum { LANES = VECTOR_BYTES / 4 };
@@ -28,13 +33,16 @@ INLINE void store_low(uint8_t *to, words value, size_t bytes, bool streaming);
 INLINE words widen(words packed, uint32_t element_bytes);
 INLINE words narrow(words value, uint32_t element_bytes);
 
+/* The upper 16 bits of each lane of `a`, then of `b`, packed. */
+INLINE words upper_halves(words a, words b);
+
 INLINE words smaller(words a, words b);
 INLINE words larger(words a, words b);
+INLINE words largest_lane(words value); /* in every lane */
 
 /* a * b + c, with one rounding where the processor can. */
 INLINE floats multiply_add(floats a, floats b, floats c);
 /* A NaN stays. */
 INLINE floats bounded(floats value, floats least, floats most);
-INLINE words largest_lane(words value); /* in every lane */
 
 #endif

@@ -29,6 +29,10 @@ INLINE words narrow(words value, uint32_t element_bytes) {
     return element_bytes == 2 ? (words)(halves){(uint64_t) __builtin_convertvector(value, four_pairs)} : value;
 }
 
+INLINE words upper_halves(words a, words b) {
+    return (words)(halves){((halves)narrow(a >> 16, 2))[0], ((halves)narrow(b >> 16, 2))[0]};
+}
+
 INLINE words larger(words a, words b) {
     return b ^ ((a ^ b) & (words)(a > b));
 }

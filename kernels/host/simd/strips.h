@@ -8,8 +8,10 @@
 
 enum { STRIP = 8, ROW_VECTORS = TT_TILE / LANES, STRIP_ROWS = STRIP / ROW_VECTORS };
 
+typedef VECTOR(uint32_t, VECTOR_BYTES / 2) __attribute__((aligned(1))) half_words;
+
 /* `rows` is a constant: STRIP_ROWS, or 1 for what is left over. */
-#define EACH_VECTOR(i, rows) UNROLLED for (size_t i = 0; (i) < (size_t)(rows)*ROW_VECTORS; (i)++)
+#define EACH_VECTOR(i, rows) EACH_OF (i, (size_t)(rows)*ROW_VECTORS)
 
 INLINE size_t vector_offset(tt_tile_strides strides, tt_dtype type, size_t i) {
     return i / ROW_VECTORS * strides.row + i / PARTS % 2 * strides.right + i % PARTS * LANES * tt_element_bytes(type);
@@ -42,10 +44,21 @@ INLINE void load_strip(floats *strip, const tt_view *view, uint32_t row, uint32_
 
 /* From the last vector to the first, so that in a narrow view the left half is what stays. */
 INLINE void store_typed_strip(const floats *strip, uint8_t *to, tt_tile_strides strides, tt_dtype type, uint32_t rows) {
-    EACH_VECTOR (back, rows) {
-        const size_t i = (size_t)rows * ROW_VECTORS - 1 - back;
-        store_elements(to + vector_offset(strides, type, i), convert((words)strip[i], TT_FLOAT32, type), type, LANES,
-                       false);
+    UNROLLED
+    for (size_t end = (size_t)rows * ROW_VECTORS; end; end -= 2) {
+        const words first = (words)strip[end - 2], second = (words)strip[end - 1];
+        uint8_t *left = to + vector_offset(strides, type, end - 2), *right = to + vector_offset(strides, type, end - 1);
+        if (type == TT_FLOAT32) {
+            store_low(right, second, VECTOR_BYTES, false);
+            store_low(left, first, VECTOR_BYTES, false);
+            continue;
+        }
+        const union {
+            words both;
+            half_words each[2];
+        } packed = {upper_halves(round_upper_half(first), round_upper_half(second))};
+        *(half_words *)right = packed.each[1];
+        *(half_words *)left = packed.each[0];
     }
 }
 
@@ -82,11 +95,13 @@ INLINE void evaluate_strip(const tt_evaluation *job, uint32_t row, uint32_t rows
             SET_TOP(TT_SUBTRACT_FROM, below--, top[i] - (*below)[i]);
             SET_TOP(TT_MULTIPLY, below--, (*below)[i] * top[i]);
             SET_TOP(TT_RELU, , relu(top[i]));
-            SET_TOP(TT_SILU, , silu(top[i]));
-            SET_TOP(TT_GELU, , gelu(top[i]));
-            SET_TOP(TT_EXP, , exponential(top[i]));
             SET_TOP(TT_SCALE, , top[i] * (floats)everywhere(job->scale));
-            SET_TOP(TT_ROUND, , (floats)(convert((words)top[i], TT_FLOAT32, TT_BFLOAT16) << 16));
+            SET_TOP(TT_ROUND, , (floats)(round_upper_half((words)top[i]) & 0xffff0000));
+        case TT_SILU:
+        case TT_GELU:
+        case TT_EXP:
+            apply_function(it->operation, top, (size_t)rows * ROW_VECTORS);
+            break;
         default:
             EACH_VECTOR (i, rows)
                 (*below)[i] = top[i];
