@@ -36,7 +36,7 @@ static tt_program *compile(void) {
     check(tt_graph_add_node(graph, "joined", "concat", (const char *[]){"left", "right"}, 2, &node));
     check(tt_set_number(node, "dim", -1));
     check(tt_set_number(node, "chip", 1));
-    check(tt_graph_add_output(graph, "joined"));
+    check(tt_graph_add_output(graph, "joined", NULL));
 
     tt_program *program = NULL;
     check(tt_compile(graph, NULL, &program));

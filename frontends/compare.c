@@ -55,18 +55,31 @@ static double correlate(const tt_array *got, const tt_array *want) {
     return xx > 0 && yy > 0 ? xy / sqrt(xx * yy) : 0;
 }
 
-tt_comparison tt_compare_arrays(const tt_array *got, const tt_array *want, tt_dtype rounded) {
+/* Of `want`, or with `got` of their difference, over the finite values. */
+static double root_mean_square(const tt_array *got, const tt_array *want) {
+    double sum = 0;
+    for (size_t i = 0; i < want->count; i++) {
+        const double value = value_at(want, i) - (got ? value_at(got, i) : 0);
+        sum += isfinite(value) ? value * value : 0;
+    }
+    return sqrt(sum / (double)want->count);
+}
+
+tt_comparison tt_compare_arrays(const tt_array *got, const tt_array *want, tt_dtype rounded, double tolerance) {
     tt_comparison result = {.correlation = 1};
     if (!memcmp(got->data, want->data, got->count * tt_element_bytes(got->dtype)))
         return result;
     bool exact = rounded == TT_FLOAT32 || !tt_is_float(got->dtype);
     double block_size = tt_is_block_float(rounded) ? largest_size(want) : 0;
+    const double scale = tolerance > 0 ? root_mean_square(NULL, want) : 0;
+    const double share = tolerance > 0 && root_mean_square(got, want) > tolerance * scale ? 0 : 10 * tolerance;
     for (size_t i = 0; i < got->count; i++) {
         double x = value_at(got, i), y = value_at(want, i), error = fabs(x - y);
         if (bits_at(got, i) == bits_at(want, i) || (isnan(x) && isnan(y)))
             continue;
         result.largest_error = fmax(result.largest_error, isnan(error) ? INFINITY : error);
-        if (!exact && isfinite(error) && error <= step_of(rounded, fmax(block_size, fabs(y)))) {
+        if (isfinite(error) && ((!exact && error <= step_of(rounded, fmax(block_size, fabs(y)))) ||
+                                (share > 0 && error <= share * (scale + fabs(y))))) {
             result.close++;
         } else if (!result.wrong++) {
             result.first = i;

@@ -45,8 +45,8 @@ static tt_status locate_files(const tt_graph *graph, tt_program *program) {
         const tt_item *input = graph->inputs.items[i];
         const tt_value *file = tt_item_get(input, "file");
         if (file)
-            TT_TRY(
-                tt_item_blame(input, locate(graph, file->text, &program->arena, &program->inputs.items[i].info.file)));
+            TT_TRY(tt_item_blame(input,
+                                 locate(graph, file->text, &program->arena, &program->input_tensors.items[i].file)));
     }
     return TT_OK;
 }
@@ -75,12 +75,14 @@ tt_status tt_compile(const tt_graph *graph, const tt_compile_options *options, t
     tt_model model = {0};
     tt_machine machine;
     tt_program *made = NULL;
-    tt_status status = tt_model_make(graph, &model);
+    tt_arena arena = {0};
+    tt_status status = find_machine(graph, options, &arena, &machine);
     if (!status)
-        status = find_machine(graph, options, &model.arena, &machine);
+        status = tt_model_make(graph, &machine, &model);
     if (!status)
         status = tt_schedule(&model, &machine, !options->no_fuse, &made);
     tt_arena_release(&model.arena);
+    tt_arena_release(&arena);
     if (!status)
         status = finish(graph, made);
     if (status)
@@ -90,17 +92,18 @@ tt_status tt_compile(const tt_graph *graph, const tt_compile_options *options, t
     return status;
 }
 
-static bool is_like(const tt_tensor_info *info, const tt_tensor *tensor) {
-    return info->dtype == tensor->type.dtype && info->count == tt_element_count(&tensor->type);
+static bool is_like(const tt_tensor_info *info, const tt_composition *composition, const tt_tensor *tensor) {
+    return info->dtype == tensor->type.dtype && info->count == tt_element_count(&composition->whole);
 }
 
 /* A program file holds both, and nothing else ties them together. */
 static tt_status check_source(const tt_program *program, const tt_model *model) {
-    bool same = program->inputs.count == model->graph->inputs.count && program->outputs.count == model->outputs.count;
-    for (size_t i = 0; same && i < program->inputs.count; i++)
-        same = is_like(&program->inputs.items[i].info, model->tensors.items[i]);
-    for (size_t i = 0; same && i < program->outputs.count; i++)
-        same = is_like(&program->outputs.items[i].info, model->outputs.items[i]);
+    bool same = program->input_tensors.count == model->graph->inputs.count &&
+                program->output_tensors.count == model->outputs.count;
+    for (size_t i = 0; same && i < program->input_tensors.count; i++)
+        same = is_like(&program->input_tensors.items[i], &model->input_compositions[i], model->tensors.items[i]);
+    for (size_t i = 0; same && i < program->output_tensors.count; i++)
+        same = is_like(&program->output_tensors.items[i], &model->output_compositions[i], model->outputs.items[i]);
     return same ? TT_OK : tt_error(TT_INVALID, "the program's inputs and outputs are not those of the graph in it");
 }
 
@@ -109,7 +112,7 @@ tt_status tt_program_evaluate(const tt_program *program, const tt_array *inputs,
     tt_model model = {0};
     TT_TRY(tt_check_arrays(program, inputs, outputs));
     TT_TRY(tt_graph_parse(program->source, strlen(program->source), "the program's graph", &graph));
-    tt_status status = tt_model_make(graph, &model);
+    tt_status status = tt_model_make(graph, &program->machine, &model);
     if (!status)
         status = check_source(program, &model);
     if (!status)

@@ -49,9 +49,11 @@ static tt_status expect(bool met, const cJSON *json, const char *expected) {
 
 static tt_status read_integers(reader *r, const tt_key *key, const cJSON *array) {
     for (const cJSON *element = array->child; element; element = element->next) {
+        TT_PUSH(&r->scratch, r->list, TT_NULL);
+        if (key->nulls && cJSON_IsNull(element))
+            continue;
         if (!cJSON_IsNumber(element))
             return tt_value_mismatch(key, tt_label_of("%s in the list", json_label(element).text).text);
-        TT_PUSH(&r->scratch, r->list, 0);
         TT_TRY(tt_value_integer(key, element->valuedouble, &r->list.items[r->list.count - 1]));
     }
     return TT_OK;

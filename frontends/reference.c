@@ -34,10 +34,7 @@ static void write_keys(tt_text *text, const tt_key *keys) {
 
 static void write_op(tt_text *text, const tt_op *op) {
     tt_text_print(text, "\n### %s\n\n%s. ", op->names[0], op->help);
-    if (op->input_count == TT_ANY_NUMBER)
-        tt_put(text, "Takes one or more inputs.");
-    else
-        tt_text_print(text, "Takes %u input%s.", op->input_count, op->input_count == 1 ? "" : "s");
+    tt_text_print(text, "Takes %s input%s.", tt_op_inputs_label(op).text, op->input_count == 1 ? "" : "s");
     for (size_t i = 1; op->names[i]; i++)
         tt_text_print(text, "%s`%s`", i == 1 ? " Also spelled " : ", ", op->names[i]);
     tt_put(text, op->names[1] ? ".\n" : "\n");

@@ -6,8 +6,8 @@
 #include "graph/op.h"
 
 static void write_integer(tt_text *text, const tt_key *key) {
-    tt_text_print(text, "\"type\": \"integer\", \"minimum\": %" PRId64 ", \"maximum\": %" PRId64, tt_key_least(key),
-                  tt_key_most(key));
+    tt_text_print(text, "\"type\": %s, \"minimum\": %" PRId64 ", \"maximum\": %" PRId64,
+                  key->nulls ? "[\"integer\", \"null\"]" : "\"integer\"", tt_key_least(key), tt_key_most(key));
 }
 
 static void write_array(tt_text *text, uint32_t shortest, uint32_t longest) {
@@ -136,7 +136,8 @@ static void write_ops(tt_text *text) {
         tt_put(text, ", ");
         write_words(text, (*op)->names, NULL);
         tt_put(text, "},\n        \"inputs\": {");
-        write_array(text, (*op)->input_count == TT_ANY_NUMBER ? 1 : (*op)->input_count, (*op)->input_count);
+        write_array(text, (*op)->input_count == TT_ANY_NUMBER ? 1 : (*op)->input_count - (*op)->last_optional,
+                    (*op)->input_count);
         tt_put(text, "}");
         write_keys(text, true, (*op)->keys, 6);
         tt_put(text, "}");

@@ -23,7 +23,11 @@ static void write_integer(tt_text *text, const tt_key *key) {
 static void write_list(tt_text *text, const tt_key *key) {
     uint64_t group = tt_max(key->group, 1);
     tt_put(text, "<xs:restriction><xs:simpleType><xs:list><xs:simpleType>");
+    tt_put(text, key->nulls ? "<xs:union><xs:simpleType>" : "");
     write_integer(text, key);
+    tt_put(text, key->nulls ? "</xs:simpleType><xs:simpleType><xs:restriction base=\"xs:token\">"
+                              "<xs:enumeration value=\"null\"/></xs:restriction></xs:simpleType></xs:union>"
+                            : "");
     tt_text_print(text,
                   "</xs:simpleType></xs:list></xs:simpleType><xs:minLength value=\"%" PRIu64
                   "\"/><xs:maxLength value=\"%" PRIu64 "\"/></xs:restriction>",

@@ -69,8 +69,9 @@ static tt_status keep_inputs(tt_item *node, const char *const *inputs, size_t co
     uint32_t wanted = node->op->input_count;
     if (wanted == TT_ANY_NUMBER && (!count || count > TT_MOST_ITEMS))
         return tt_error(TT_INVALID, "inputs: found %zu names; expected 1 to %d", count, TT_MOST_ITEMS);
-    if (wanted != TT_ANY_NUMBER && count != wanted)
-        return tt_error(TT_INVALID, "inputs: found %zu name%s; expected %u", count, count == 1 ? "" : "s", wanted);
+    if (wanted != TT_ANY_NUMBER && count != wanted && count + node->op->last_optional != wanted)
+        return tt_error(TT_INVALID, "inputs: found %zu name%s; expected %s", count, count == 1 ? "" : "s",
+                        tt_op_inputs_label(node->op).text);
     TT_NEW(&node->graph->arena, node->inputs, count);
     node->input_count = count;
     for (size_t i = 0; i < count; i++)
@@ -120,8 +121,8 @@ tt_status tt_graph_add_node(tt_graph *graph, const char *name, const char *op, c
     return tt_graph_add(graph, &heading, item);
 }
 
-tt_status tt_graph_add_output(tt_graph *graph, const char *name) {
-    return tt_graph_add(graph, &(tt_heading){.kind = TT_OUTPUT_ITEM, .name = name}, NULL);
+tt_status tt_graph_add_output(tt_graph *graph, const char *name, tt_item **item) {
+    return tt_graph_add(graph, &(tt_heading){.kind = TT_OUTPUT_ITEM, .name = name}, item);
 }
 
 tt_keys tt_item_keys(const tt_item *item) {

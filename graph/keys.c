@@ -64,10 +64,30 @@ static const tt_key fabric_keys[] = {
     {0},
 };
 
+static const tt_key mesh_dims_keys[] = {
+    {.name = "dims",
+     .kind = TT_KEY_LIST,
+     .required = true,
+     .least = -TT_MAX_RANK,
+     .most = TT_MAX_RANK - 1,
+     .shortest = 2,
+     .longest = 2,
+     .nulls = true,
+     .help = "The dimension that goes over the mesh's rows, and the one over its columns; null for copies"},
+    {0},
+};
+
 const tt_key tt_settings_keys[] = {
     {.name = "version", .kind = TT_KEY_INTEGER, .least = 1, .most = 1, .help = "The version of the file format"},
     DESCRIPTION_KEY,
     {.name = "machine", .kind = TT_KEY_TEXT, .help = "The machine to schedule for"},
+    {.name = "mesh_shape",
+     .kind = TT_KEY_LIST,
+     .least = 1,
+     .most = 256,
+     .shortest = 2,
+     .longest = 2,
+     .help = "Rows and columns of chips; default: the machine's own"},
     {.name = "fabric", .kind = TT_KEY_OBJECT, .members = fabric_keys, .help = "The Ethernet routers' settings"},
     {0},
 };
@@ -79,6 +99,11 @@ const tt_key tt_input_keys[] = {
     TT_TILE_KEYS,
     {.name = "file", .kind = TT_KEY_TEXT, .help = "Its values: .npy or .safetensors[:KEY], from the graph's folder"},
     CHIP_KEY,
+    {.name = "mesh_mapper",
+     .kind = TT_KEY_OBJECT,
+     .members = mesh_dims_keys,
+     .help = "Splits the tensor evenly over the mesh"},
+    TT_CHIPS_KEY,
     {MEMORY_CONFIG},
     DESCRIPTION_KEY,
     {0},
@@ -100,7 +125,14 @@ const tt_key tt_node_keys[] = {
     {0},
 };
 
-const tt_key tt_output_keys[] = {DESCRIPTION_KEY, {0}};
+const tt_key tt_output_keys[] = {
+    {.name = "mesh_composer",
+     .kind = TT_KEY_OBJECT,
+     .members = mesh_dims_keys,
+     .help = "Joins a mesh tensor's pieces, in place of stacking them"},
+    DESCRIPTION_KEY,
+    {0},
+};
 
 static void describe_range(const tt_key *key, tt_text *text) {
     tt_text_print(text, " from %" PRId64 " to %" PRId64, tt_key_least(key), tt_key_most(key));
@@ -116,6 +148,7 @@ static void describe_list(const tt_key *key, tt_text *text) {
         tt_text_print(text, "lists of %u ", key->group);
     tt_text_print(text, "integers");
     describe_range(key, text);
+    tt_text_print(text, "%s", key->nulls ? ", or nulls" : "");
 }
 
 void tt_key_describe(const tt_key *key, tt_text *text) {

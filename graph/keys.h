@@ -22,11 +22,12 @@ typedef struct tt_key {
     bool required;
     const char *alias; /* another name that ttnn has for it */
     const char *help;
-    int64_t least, most;           /* the range of an integer, or of a list's; both 0 for that of int32 */
-    uint32_t group;                /* of a list */
-    uint32_t shortest, longest;    /* of a list, counted in groups; longest 0 for no limit */
-    const char *const *choices;    /* ends with NULL */
-    const int8_t *codes;           /* optional: ttnn's integer for each choice */
+    int64_t least, most;        /* the range of an integer, or of a list's; both 0 for that of int32 */
+    uint32_t group;             /* of a list */
+    uint32_t shortest, longest; /* of a list, counted in groups; longest 0 for no limit */
+    bool nulls;                 /* a list may hold TT_NULL */
+    const char *const *choices; /* ends with NULL */
+    const int8_t *codes;        /* optional: ttnn's integer for each choice */
     const struct tt_key *members;
     tt_status (*expand)(tt_item *item, const char *text); /* optional: sets the members that a text stands for */
 } tt_key;
@@ -79,12 +80,25 @@ extern const char *const tt_dtype_choices[], *const tt_layout_choices[], *const 
 
 /* Entries that several ops' tables share. */
 #define TT_DTYPE_KEY                                                                                                   \
-    { .name = "dtype", .kind = TT_KEY_CHOICE, .choices = tt_dtype_choices, .alias = "output_dtype",                    \
-      .help = "The result's element type" }
+    {                                                                                                                  \
+        .name = "dtype", .kind = TT_KEY_CHOICE, .choices = tt_dtype_choices, .alias = "output_dtype",                  \
+        .help = "The result's element type"                                                                            \
+    }
+#define TT_CHIPS_KEY                                                                                                   \
+    {                                                                                                                  \
+        .name = "chips", .kind = TT_KEY_LIST, .most = INT32_MAX, .shortest = 1, .longest = 256,                        \
+        .help = "These chips, as one row, in place of the graph's mesh"                                                \
+    }
 #define TT_TILE_KEYS                                                                                                   \
-    {.name = "tile", .kind = TT_KEY_LIST, .least = 1, .most = 32, .shortest = 2, .longest = 2,                         \
+    {.name = "tile",                                                                                                   \
+     .kind = TT_KEY_LIST,                                                                                              \
+     .least = 1,                                                                                                       \
+     .most = 32,                                                                                                       \
+     .shortest = 2,                                                                                                    \
+     .longest = 2,                                                                                                     \
      .help = "Height and width of a tile"},                                                                            \
-    {.name = "transpose_tile", .kind = TT_KEY_TRUTH, .help = "Store each tile column by column"},                      \
-    {.name = "pad_value", .kind = TT_KEY_NUMBER, .help = "What fills the tiles beyond the tensor's edge"}
+        {.name = "transpose_tile", .kind = TT_KEY_TRUTH, .help = "Store each tile column by column"}, {                \
+        .name = "pad_value", .kind = TT_KEY_NUMBER, .help = "What fills the tiles beyond the tensor's edge"            \
+    }
 
 #endif

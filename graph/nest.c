@@ -139,15 +139,35 @@ void tt_nests_fold(tt_nests *nests, uint32_t into, uint32_t c, uint32_t factor) 
     }
 }
 
+void tt_nests_add_to(tt_nests *nests, uint32_t into, uint32_t c, uint32_t factor) {
+    TT_EACH_NEST(nest, nests)
+    for (uint32_t r = 0; r <= nest->rank; r++)
+        row_of(nest, r)[into] += row_of(nest, r)[c] * factor;
+}
+
 void tt_nests_reorder(tt_nests *nests, uint32_t first, const uint32_t *to, uint32_t count) {
     TT_EACH_NEST(nest, nests) {
         for (uint32_t r = 0; r <= nest->rank; r++) {
             uint32_t *row = row_of(nest, r) + first, moved[TT_MAX_RANK] = {0};
             for (uint32_t i = 0; i < count; i++)
-                moved[to[i]] = row[i];
+                moved[to[i]] += row[i];
             memcpy(row, moved, sizeof moved);
         }
     }
+}
+
+void tt_nests_repeat(tt_nests *nests, uint32_t c, uint32_t count) {
+    if (count == 1)
+        return;
+    tt_nests result = tt_nests_like(nests);
+    tt_nest copy;
+    TT_EACH_NEST(nest, nests) {
+        tt_nest_copy(&copy, nest);
+        copy.axes[copy.rank] = (tt_axis){count};
+        copy.axes[copy.rank++].step[c] = 1;
+        tt_nests_add(&result, &copy);
+    }
+    replace(nests, &result);
 }
 
 /* ---- Division ---- */

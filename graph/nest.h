@@ -11,8 +11,10 @@ enum {
     TT_FROM = 0,                /* the first of an element's coordinates in the tensor that it comes from, */
     TT_TO = TT_MAX_RANK,        /* and in the one that it goes to */
     TT_SPARE = 2 * TT_MAX_RANK, /* zero between operations */
-    TT_COORDINATES,
-    TT_MOST_AXES = 32 /* each counts to 2 or more, and a nest has fewer than 2^32 points */
+    TT_REDUCED,                 /* two of these: the place in a reduction */
+    TT_KEPT = TT_REDUCED + 2,   /* room in which maths keeps the result's position, and where each operand lies */
+    TT_COORDINATES = TT_KEPT + 1 + 4 * 4,
+    TT_MOST_AXES = 64 /* each counts to 2 or more, and there are fewer than 2^32 elements, and places in a reduction */
 };
 
 typedef struct tt_axis {
@@ -64,13 +66,19 @@ void tt_nests_scale(tt_nests *nests, uint32_t c, uint32_t factor, uint32_t offse
 /* into += c * factor; c = 0 */
 void tt_nests_fold(tt_nests *nests, uint32_t into, uint32_t c, uint32_t factor);
 
+/* into += c * factor */
+void tt_nests_add_to(tt_nests *nests, uint32_t into, uint32_t c, uint32_t factor);
+
 /* quotient += c / divisor * factor; c %= divisor. With a factor of 0, `quotient` may be anything. */
 void tt_nests_divide(tt_nests *nests, uint32_t c, uint32_t divisor, uint32_t quotient, uint32_t factor);
+
+/* Makes each element `count` of them, with c from 0 up. */
+void tt_nests_repeat(tt_nests *nests, uint32_t c, uint32_t count);
 
 /* Keeps the elements with begin <= c < end. */
 void tt_nests_clip(tt_nests *nests, uint32_t c, uint32_t begin, uint32_t end);
 
-/* Coordinate first + i moves to first + to[i], for i below `count`; the rest of the eight become 0. */
+/* Coordinate first + i is added to a cleared first + to[i], for i below `count`; the rest of the eight become 0. */
 void tt_nests_reorder(tt_nests *nests, uint32_t first, const uint32_t *to, uint32_t count);
 
 /* Between an index into `shape`, from coordinate `first` on, and its row-major position, in `first` alone. */

@@ -1,7 +1,8 @@
 #include "graph/reference.h"
 
 #include <stdlib.h>
-#include <string.h>
+
+#include "graph/mesh.h"
 
 static uint32_t load(const tt_array *array, size_t i) {
     if (tt_element_bytes(array->dtype) == 4)
@@ -20,34 +21,40 @@ static void store(const tt_array *array, size_t i, uint32_t element) {
         ((uint16_t *)array->data)[i] = (uint16_t)(element >> (array->dtype == TT_BFLOAT16 ? 16 : 0));
 }
 
-static size_t position(const tt_type *type, const uint32_t *index) {
-    size_t at = 0;
-    for (uint32_t d = 0; d < type->rank; d++)
-        at = at * type->shape[d] + index[d];
-    return at;
-}
-
-static void next_index(const tt_type *type, uint32_t *index) {
-    for (uint32_t d = type->rank; d-- > 0 && ++index[d] == type->shape[d];)
-        index[d] = 0;
-}
-
-static void move(const tt_tensor *tensor, uint32_t *const *values, uint32_t *result) {
+/* Between one piece and the caller's array, in either direction. */
+static void transfer(const tt_tensor *tensor, const tt_window *window, const tt_array *array, uint32_t *piece,
+                     bool in) {
     const tt_type *type = &tensor->type;
-    const uint32_t fill = tt_reference_constant(tensor->arguments.fill, type->dtype);
+    const size_t start = tt_reference_position(window->shape, type->rank, window->start);
     uint32_t index[TT_MAX_RANK] = {0};
-    for (size_t i = 0, count = tt_element_count(type); i < count; i++, next_index(type, index)) {
-        uint32_t from[TT_MAX_RANK];
-        memcpy(from, index, sizeof from);
-        const uint32_t which = tensor->op->source ? tensor->op->source(tensor, from) : 0;
-        if (which == tensor->input_count) {
-            result[i] = fill;
-            continue;
-        }
-        const tt_tensor *input = tensor->inputs[which];
-        const uint32_t element = values[input->id][tensor->op->source ? position(&input->type, from) : i];
-        result[i] = tt_reference_convert(element, input->type.dtype, type->dtype);
+    for (size_t i = 0, count = tt_element_count(type); i < count; i++, tt_reference_next(type, index)) {
+        const size_t at = start + tt_reference_position(window->shape, type->rank, index);
+        if (in)
+            piece[i] = tt_reference_convert(load(array, at), array->dtype, type->dtype);
+        else
+            store(array, at, tt_reference_convert(piece[i], type->dtype, array->dtype));
     }
+}
+
+/* The pieces of a tensor follow each other. */
+static tt_status evaluate_tensor(const tt_model *model, const tt_tensor *tensor, const tt_array *inputs,
+                                 uint32_t **values) {
+    const size_t count = tt_element_count(&tensor->type), pieces = tt_piece_count(tensor->mesh);
+    values[tensor->id] = malloc(pieces * count * sizeof **values);
+    if (!values[tensor->id])
+        return tt_no_memory();
+    for (uint32_t piece = 0; piece < pieces; piece++) {
+        uint32_t *result = values[tensor->id] + piece * count;
+        if (tensor->op) {
+            tt_reference_node(tensor, values, piece, result);
+        } else {
+            const tt_window window = tt_window_of(&model->input_compositions[tensor->id], tensor, piece);
+            transfer(tensor, &window, &inputs[tensor->id], result, true);
+        }
+        if (tt_is_block_float(tensor->type.dtype))
+            tt_reference_round_blocks(&tensor->type, result);
+    }
+    return TT_OK;
 }
 
 /* `uses` counts the readers that each tensor has left; its values are freed after the last. */
@@ -56,18 +63,7 @@ static tt_status evaluate(const tt_model *model, const tt_array *inputs, uint32_
         const tt_tensor *tensor = *next;
         if (!uses[tensor->id])
             continue;
-        const size_t count = tt_element_count(&tensor->type);
-        uint32_t *result = values[tensor->id] = malloc(count * sizeof *result);
-        if (!result)
-            return tt_no_memory();
-        if (tensor->op)
-            move(tensor, values, result);
-        else
-            for (size_t i = 0; i < count; i++)
-                result[i] =
-                    tt_reference_convert(load(&inputs[tensor->id], i), inputs[tensor->id].dtype, tensor->type.dtype);
-        if (tt_is_block_float(tensor->type.dtype))
-            tt_reference_round_blocks(&tensor->type, result);
+        TT_TRY(evaluate_tensor(model, tensor, inputs, values));
         for (uint32_t i = 0; i < tensor->input_count; i++) {
             const uint32_t id = tensor->inputs[i]->id;
             if (!--uses[id]) {
@@ -99,8 +95,12 @@ tt_status tt_model_evaluate(const tt_model *model, const tt_array *inputs, const
     }
     for (size_t n = 0; n < model->outputs.count && !status; n++) {
         const tt_tensor *tensor = model->outputs.items[n];
-        for (size_t i = 0; i < outputs[n].count; i++)
-            store(&outputs[n], i, tt_reference_convert(values[tensor->id][i], tensor->type.dtype, outputs[n].dtype));
+        for (uint32_t piece = 0; piece < tt_piece_count(tensor->mesh); piece++) {
+            const tt_window window = tt_window_of(&model->output_compositions[n], tensor, piece);
+            if (!window.copy)
+                transfer(tensor, &window, &outputs[n],
+                         values[tensor->id] + (size_t)piece * tt_element_count(&tensor->type), false);
+        }
     }
     for (size_t id = 0; values && id < model->tensors.count; id++)
         free(values[id]);

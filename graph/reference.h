@@ -9,6 +9,12 @@ tt_status tt_model_evaluate(const tt_model *model, const tt_array *inputs, const
 
 /* The reference holds each element as 32 bits: a float32 for any float type, or an integer. */
 
+/* One piece of a node's result, from `values` by tensor id. Block floats are not rounded yet. */
+void tt_reference_node(const tt_tensor *tensor, uint32_t *const *values, uint32_t piece, uint32_t *result);
+
+size_t tt_reference_position(const uint32_t *shape, uint32_t rank, const uint32_t *index);
+void tt_reference_next(const tt_type *type, uint32_t *index); /* in row-major order */
+
 /* Block floats are left as float32, for tt_reference_round_blocks. */
 uint32_t tt_reference_convert(uint32_t element, tt_dtype from, tt_dtype to);
 uint32_t tt_reference_constant(double value, tt_dtype type);

@@ -38,6 +38,12 @@ tt_status tt_value_integer(const tt_key *key, double number, int64_t *integer) {
 
 void tt_write_integers(tt_text *text, const int64_t *list, size_t count, const char *separator) {
     for (size_t i = 0; i < count; i++) {
+        if (i)
+            tt_text_append(text, separator, strlen(separator));
+        if (list[i] == TT_NULL) {
+            tt_text_print(text, "null");
+            continue;
+        }
         char digits[24], *end = digits + sizeof digits, *start = end;
         uint64_t rest = list[i] < 0 ? -(uint64_t)list[i] : (uint64_t)list[i];
         do {
@@ -46,8 +52,6 @@ void tt_write_integers(tt_text *text, const int64_t *list, size_t count, const c
         } while (rest);
         if (list[i] < 0)
             *--start = '-';
-        if (i)
-            tt_text_append(text, separator, strlen(separator));
         tt_text_append(text, start, (size_t)(end - start));
     }
 }
@@ -123,6 +127,12 @@ static tt_status read_integers(const tt_key *key, const char *text, int64_t *lis
     const char *at = text;
     for (size_t i = 0; i < count; i++) {
         double number = 0;
+        at += strspn(at, TT_SPACES);
+        if (key->nulls && strcspn(at, TT_SPACES) == 4 && (!strncasecmp(at, "null", 4) || !strncasecmp(at, "none", 4))) {
+            list[i] = TT_NULL;
+            at += 4;
+            continue;
+        }
         at = tt_read_number(at, &number);
         if (!at || !strchr(TT_SPACES, *at))
             return tt_value_mismatch(
@@ -146,7 +156,10 @@ static tt_status make_list(tt_arena *arena, const tt_given *given, tt_value *val
         TT_TRY(read_integers(key, given->text, list, count));
     else
         for (size_t i = 0; i < count; i++)
-            TT_TRY(tt_value_integer(key, given->list ? (double)given->list[i] : given->number, &list[i]));
+            if (key->nulls && given->list && given->list[i] == TT_NULL)
+                list[i] = TT_NULL;
+            else
+                TT_TRY(tt_value_integer(key, given->list ? (double)given->list[i] : given->number, &list[i]));
     if (given->kind == TT_GIVEN_TRUTH || count % group || count / group < key->shortest ||
         (key->longest && count / group > key->longest))
         return mismatch(key, given);

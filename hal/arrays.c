@@ -16,12 +16,12 @@ static tt_status check_array(const tt_tensor_info *info, const tt_array *array) 
 }
 
 tt_status tt_check_arrays(const tt_program *program, const tt_array *inputs, const tt_array *outputs) {
-    for (size_t i = 0; i < program->inputs.count; i++) {
-        const tt_tensor_info *info = &program->inputs.items[i].info;
+    for (size_t i = 0; i < program->input_tensors.count; i++) {
+        const tt_tensor_info *info = &program->input_tensors.items[i];
         TT_TRY(tt_status_wrap(check_array(info, inputs ? &inputs[i] : NULL), "input '%s'", info->name));
     }
-    for (size_t i = 0; i < program->outputs.count; i++) {
-        const tt_tensor_info *info = &program->outputs.items[i].info;
+    for (size_t i = 0; i < program->output_tensors.count; i++) {
+        const tt_tensor_info *info = &program->output_tensors.items[i];
         TT_TRY(tt_status_wrap(check_array(info, outputs ? &outputs[i] : NULL), "output '%s'", info->name));
     }
     return TT_OK;

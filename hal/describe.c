@@ -89,7 +89,8 @@ static void print_router(tt_text *text, const tt_program *program, const tt_rout
 static void print_lists(tt_text *text, const tt_program *program) {
     tt_text_print(text, "\nCommands\n");
     TT_EACH (port, program->inputs) {
-        tt_text_print(text, "  host, upload of '%s' to chip %u\n", port->info.name, port->chip);
+        tt_text_print(text, "  host, upload of '%s' to chip %u\n", tt_program_input(program, port->tensor)->name,
+                      port->chip);
         tt_print_commands(text, program, &port->moves);
     }
     TT_EACH (lane, program->lanes) {
@@ -100,7 +101,8 @@ static void print_lists(tt_text *text, const tt_program *program) {
         tt_print_commands(text, program, &lane->commands);
     }
     TT_EACH (port, program->outputs) {
-        tt_text_print(text, "  host, download of '%s' from chip %u\n", port->info.name, port->chip);
+        tt_text_print(text, "  host, download of '%s' from chip %u\n", tt_program_output(program, port->tensor)->name,
+                      port->chip);
         tt_print_commands(text, program, &port->moves);
     }
 }

@@ -16,12 +16,19 @@ static bool start_line(tt_text *text, const char *title, size_t index, size_t co
     return false;
 }
 
-static void print_ports(tt_text *text, const tt_program *program, const char *title, const tt_port *ports, size_t count,
-                        size_t most_listed) {
-    for (size_t i = 0; start_line(text, title, i, count, most_listed); i++) {
-        const tt_buffer *buffer = &program->buffers.items[ports[i].buffer];
-        tt_text_print(text, "'%s' in %s of chip %u: %s\n", ports[i].info.name,
-                      tt_buffer_in_dram(buffer) ? "DRAM" : "L1", ports[i].chip, buffer->layout);
+static void print_ports(tt_text *text, const tt_program *program, bool inputs, size_t most_listed) {
+    const size_t count = inputs ? program->input_tensors.count : program->output_tensors.count;
+    const tt_port *port = inputs ? program->inputs.items : program->outputs.items;
+    const size_t ports = inputs ? program->inputs.count : program->outputs.count;
+    for (size_t i = 0, next = 0; start_line(text, inputs ? "inputs" : "outputs", i, count, most_listed); i++) {
+        const tt_buffer *buffer = &program->buffers.items[port[next].buffer];
+        tt_bits chips = {0};
+        for (; next < ports && port[next].tensor == i; next++)
+            tt_bits_add(&chips, port[next].chip);
+        tt_text_print(text, "'%s' in %s of ", (inputs ? tt_program_input : tt_program_output)(program, i)->name,
+                      tt_buffer_in_dram(buffer) ? "DRAM" : "L1");
+        tt_print_chips(text, &chips);
+        tt_text_print(text, ": %s\n", buffer->layout);
     }
 }
 
@@ -71,9 +78,9 @@ void tt_print_summary(tt_text *text, const tt_program *program, size_t most_list
     const tt_machine *machine = &program->machine;
     tt_text_print(text, "machine   %s: %u %s chip%s\n", machine->name, machine->chip_count, machine->arch->name,
                   plural(machine->chip_count));
-    print_ports(text, program, "inputs", program->inputs.items, program->inputs.count, most_listed);
+    print_ports(text, program, true, most_listed);
     print_passes(text, program, most_listed);
-    print_ports(text, program, "outputs", program->outputs.items, program->outputs.count, most_listed);
+    print_ports(text, program, false, most_listed);
     print_use(text, program);
     print_memory(text, program);
     for (size_t i = 0; start_line(text, "notes", i, program->notes.count, most_listed); i++)

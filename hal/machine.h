@@ -47,6 +47,10 @@ typedef struct tt_machine {
  * machine's parts live in `arena`. */
 tt_status tt_machine_find(const char *name, tt_arena *arena, tt_machine *machine);
 
+/* The chips of a logical mesh, row by row. Its neighbours are linked wherever the machine allows, and then also the two
+ * ends of its rows and columns. */
+tt_status tt_machine_embed(const tt_machine *machine, uint32_t rows, uint32_t columns, uint32_t *chips);
+
 /* A chip with no links yet. Fails if the masks name parts that the architecture lacks, or leave none. */
 tt_status tt_chip_make(const tt_arch *arch, uint32_t harvested_workers, uint32_t harvested_dram,
                        uint32_t harvested_ethernet, tt_chip *chip);

@@ -17,17 +17,17 @@ void tt_program_free(tt_program *program) {
 }
 
 size_t tt_program_input_count(const tt_program *program) {
-    return program->inputs.count;
+    return program->input_tensors.count;
 }
 
 size_t tt_program_output_count(const tt_program *program) {
-    return program->outputs.count;
+    return program->output_tensors.count;
 }
 
 const tt_tensor_info *tt_program_input(const tt_program *program, size_t index) {
-    return index < program->inputs.count ? &program->inputs.items[index].info : NULL;
+    return index < program->input_tensors.count ? &program->input_tensors.items[index] : NULL;
 }
 
 const tt_tensor_info *tt_program_output(const tt_program *program, size_t index) {
-    return index < program->outputs.count ? &program->outputs.items[index].info : NULL;
+    return index < program->output_tensors.count ? &program->output_tensors.items[index] : NULL;
 }

@@ -47,10 +47,10 @@ static inline size_t tt_router_setup_bytes(const tt_router_setup *setup) {
     return sizeof *setup + setup->route_count * sizeof *setup->table;
 }
 
-/* An input or output. Its moves run on the host and have one step each, of any kind but a send. The caller's array is
- * the end with TT_NO_BUFFER, counted in elements and of whatever type the caller gives. */
+/* One chip's piece of an input or output. Its moves run on the host and have one step each, of any kind but a send. The
+ * caller's array is the end with TT_NO_BUFFER, counted in elements and of whatever type the caller gives. */
 typedef struct tt_port {
-    tt_tensor_info info;
+    uint32_t tensor; /* among the inputs or outputs */
     uint32_t chip, buffer;
     tt_words moves;
     /* Outputs only: moves that lay the pages back to back, counted in bytes, and whether nodes hold shards. */
@@ -68,7 +68,8 @@ struct tt_program {
     TT_VECTOR(const char *) notes; /* for the summary, such as which arguments were ignored */
     TT_VECTOR(tt_pass) passes;
     TT_VECTOR(tt_buffer) buffers;
-    TT_VECTOR(tt_port) inputs, outputs;
+    TT_VECTOR(tt_tensor_info) input_tensors, output_tensors;
+    TT_VECTOR(tt_port) inputs, outputs;   /* by tensor, and in mesh order */
     TT_VECTOR(tt_lane_program) lanes;     /* sorted by chip, node and lane */
     TT_VECTOR(tt_router_program) routers; /* sorted by chip and channel */
 };

@@ -160,16 +160,22 @@ static tt_status code_buffer(coder *io, tt_buffer *buffer) {
     return TT_OK;
 }
 
+static tt_status code_tensor(coder *io, tt_tensor_info *info) {
+    _Static_assert(sizeof info->count == sizeof(uint64_t), "a count of elements is stored in 64 bits");
+    TT_TRY(code_string(io, &info->name));
+    CODE_BELOW(info->dtype, TT_DTYPES, "a dtype");
+    CODE_BELOW(info->rank, TT_MAX_RANK + 1, "a rank");
+    TT_TRY(code_bytes(io, info->shape, info->rank * sizeof *info->shape));
+    CODE(info->count);
+    CODE(info->tolerance);
+    TT_TRY(code_string(io, &info->file));
+    if (!io->out && !*info->file)
+        info->file = NULL;
+    return TT_OK;
+}
+
 static tt_status code_port(coder *io, tt_port *port) {
-    _Static_assert(sizeof port->info.count == sizeof(uint64_t), "a count of elements is stored in 64 bits");
-    TT_TRY(code_string(io, &port->info.name));
-    CODE_BELOW(port->info.dtype, TT_DTYPES, "a dtype");
-    CODE_BELOW(port->info.rank, TT_MAX_RANK + 1, "a rank");
-    TT_TRY(code_bytes(io, port->info.shape, port->info.rank * sizeof *port->info.shape));
-    CODE(port->info.count);
-    TT_TRY(code_string(io, &port->info.file));
-    if (!io->out && !*port->info.file)
-        port->info.file = NULL;
+    CODE(port->tensor);
     CODE(port->chip);
     CODE(port->buffer);
     TT_TRY(code_words(io, &port->moves));
@@ -211,6 +217,8 @@ static tt_status code_program(coder *io, tt_program *program) {
     CODE_EACH(program->notes, code_string);
     CODE_EACH(program->passes, code_pass);
     CODE_EACH(program->buffers, code_buffer);
+    CODE_EACH(program->input_tensors, code_tensor);
+    CODE_EACH(program->output_tensors, code_tensor);
     CODE_EACH(program->inputs, code_port);
     CODE_EACH(program->outputs, code_port);
     CODE_EACH(program->lanes, code_lane);

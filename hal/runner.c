@@ -40,11 +40,9 @@ static tt_status open_runner(tt_runner *runner) {
     TT_TRY(tt_memory_open(program, &load->image, &runner->arena, &load->memory));
     runner->uploads.load = runner->downloads.load = load;
     TT_EACH (port, program->inputs)
-        TT_TRY(tt_host_moves_add(&runner->uploads, &runner->arena, port, port->moves,
-                                 (size_t)(port - program->inputs.items)));
+        TT_TRY(tt_host_moves_add(&runner->uploads, &runner->arena, port, port->moves, port->tensor));
     TT_EACH (port, program->outputs)
-        TT_TRY(tt_host_moves_add(&runner->downloads, &runner->arena, port, port->moves,
-                                 (size_t)(port - program->outputs.items)));
+        TT_TRY(tt_host_moves_add(&runner->downloads, &runner->arena, port, port->moves, port->tensor));
     return runner->backend->open(load, &runner->device);
 }
 
@@ -110,33 +108,64 @@ tt_status tt_runner_run(tt_runner *runner, const tt_array *inputs, const tt_arra
     return TT_OK;
 }
 
-static tt_status visit_all_pages(tt_runner *runner, const tt_port *port, tt_arena *scratch, tt_page_visitor visit,
-                                 void *context) {
-    tt_host_moves moves = {&runner->load};
-    tt_array pages = {.count = (size_t)port->page_count * port->page_bytes, .dtype = TT_UINT8};
-    pages.data = tt_arena_alloc(scratch, pages.count, 1);
-    if (!pages.data)
-        return tt_no_memory();
-    TT_TRY(tt_host_moves_add(&moves, scratch, port, port->page_moves, 0));
-    tt_host_moves_run(&moves, &pages);
-    return visit(context, -1, -1, pages.data, pages.count);
+/* The ports of one output. */
+typedef struct pieces {
+    tt_runner *runner;
+    const tt_port *ports;
+    size_t count;
+    tt_arena scratch;
+    tt_page_visitor visit;
+    void *context;
+} pieces;
+
+static tt_status visit_all_pages(pieces *p) {
+    size_t bytes = 0;
+    for (size_t i = 0; i < p->count; i++)
+        bytes += (size_t)p->ports[i].page_count * p->ports[i].page_bytes;
+    uint8_t *pages = NULL;
+    TT_NEW(&p->scratch, pages, bytes);
+    for (size_t i = 0, at = 0; i < p->count; i++) {
+        const tt_port *port = &p->ports[i];
+        const tt_array array = {pages + at, (size_t)port->page_count * port->page_bytes, TT_UINT8};
+        tt_host_moves moves = {&p->runner->load};
+        TT_TRY(tt_host_moves_add(&moves, &p->scratch, port, port->page_moves, 0));
+        tt_host_moves_run(&moves, &array);
+        at += array.count;
+    }
+    return p->visit(p->context, -1, -1, pages, bytes);
+}
+
+static tt_status visit_shard(const pieces *p, uint32_t node) {
+    const tt_load *load = &p->runner->load;
+    tt_text shard = {0};
+    for (const tt_port *port = p->ports; port < p->ports + p->count; port++) {
+        const tt_buffer *buffer = &load->program->buffers.items[port->buffer];
+        if (port->sharded && tt_bits_has(&buffer->nodes, node))
+            tt_text_append(&shard, load->memory.chips[port->chip][node] + buffer->address, buffer->bytes);
+    }
+    tt_status status = shard.failed ? tt_no_memory() : TT_OK;
+    if (!status && shard.size)
+        status = p->visit(p->context, (int)(tt_is_dram(node) ? tt_dram_bank(node) : node % TT_GRID_PITCH),
+                          (int)(tt_is_dram(node) ? 0 : node / TT_GRID_PITCH), shard.data, shard.size);
+    tt_text_free(&shard);
+    return status;
 }
 
 tt_status tt_runner_visit_pages(tt_runner *runner, size_t output, tt_page_visitor visit, void *context) {
     const tt_program *program = runner->load.program;
-    if (output >= program->outputs.count)
-        return tt_error(TT_INVALID, "there is no output %zu; the program has %zu", output, program->outputs.count);
+    if (output >= program->output_tensors.count)
+        return tt_error(TT_INVALID, "there is no output %zu; the program has %zu", output,
+                        program->output_tensors.count);
     if (!runner->has_results)
         return tt_error(TT_INVALID, "there are no pages to visit until a run has succeeded");
-    const tt_port *port = &program->outputs.items[output];
-    const tt_buffer *buffer = &program->buffers.items[port->buffer];
-    tt_arena scratch = {0};
-    tt_status status = visit_all_pages(runner, port, &scratch, visit, context);
-    tt_arena_release(&scratch);
-    TT_EACH_BIT (node, &buffer->nodes)
-        if (!status && port->sharded)
-            status = visit(context, (int)(tt_is_dram(node) ? tt_dram_bank(node) : node % TT_GRID_PITCH),
-                           (int)(tt_is_dram(node) ? 0 : node / TT_GRID_PITCH),
-                           runner->load.memory.chips[port->chip][node] + buffer->address, buffer->bytes);
+    pieces p = {runner, program->outputs.items + output, .visit = visit, .context = context};
+    while (p.ports->tensor < output)
+        p.ports++;
+    while (p.ports + p.count < program->outputs.items + program->outputs.count && p.ports[p.count].tensor == output)
+        p.count++;
+    tt_status status = visit_all_pages(&p);
+    tt_arena_release(&p.scratch);
+    for (uint32_t node = 0; node < TT_NODES && !status; node++)
+        status = visit_shard(&p, node);
     return status;
 }

@@ -70,7 +70,9 @@ tt_item *tt_graph_settings(tt_graph *graph);
 tt_status tt_graph_add_input(tt_graph *graph, const char *name, tt_item **item);
 tt_status tt_graph_add_node(tt_graph *graph, const char *name, const char *op, const char *const *inputs,
                             size_t input_count, tt_item **item);
-tt_status tt_graph_add_output(tt_graph *graph, const char *name);
+tt_status tt_graph_add_output(tt_graph *graph, const char *name, tt_item **item);
+
+#define TT_NULL INT64_MIN /* in the list "mesh_mapper.dims" or "mesh_composer.dims": what a file spells as null */
 
 /* Keys and values are those of graph files. A nested key is dotted ("memory_config.shard_spec.grid"), a list of lists
  * is given flat, and a truth value is the number 0 or 1. Setting a key again replaces its value. */
@@ -109,9 +111,12 @@ typedef struct tt_tensor_info {
     uint32_t shape[TT_MAX_RANK];
     size_t count;     /* of elements */
     const char *file; /* an input's key of that name, with an absolute path; or NULL */
+    double tolerance; /* the relative RMS error that sums and functions may leave in an output; 0 if it is exact */
 } tt_tensor_info;
 
-/* In the order in which they were added to the graph. NULL past the end; the result belongs to the program. */
+/* In the order in which they were added to the graph. NULL past the end; the result belongs to the program.
+ * A mesh input has its whole shape. A mesh output has its pieces stacked on a new first axis, or as its mesh_composer
+ * joins them. */
 size_t tt_program_input_count(const tt_program *program);
 size_t tt_program_output_count(const tt_program *program);
 const tt_tensor_info *tt_program_input(const tt_program *program, size_t index);
@@ -163,7 +168,8 @@ void tt_runner_close(tt_runner *runner);
 tt_status tt_runner_run(tt_runner *runner, const tt_array *inputs, const tt_array *outputs, tt_seconds *seconds);
 
 /* Is given an output's device bytes: once with x = y = -1 for all pages back to back, then, if the tensor is sharded,
- * once for each logical core (x, y) that holds some of it. A failure ends the visit and is passed on. */
+ * once for each logical core (x, y) that holds some of it. The pieces of a mesh tensor follow each other in each
+ * call. A failure ends the visit and is passed on. */
 typedef tt_status (*tt_page_visitor)(void *context, int x, int y, const void *bytes, size_t size);
 tt_status tt_runner_visit_pages(tt_runner *runner, size_t output, tt_page_visitor visit, void *context);
 

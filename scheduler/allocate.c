@@ -20,10 +20,11 @@ static bool in_l1(const tt_vertex *leader) {
     return leader->round.storage.config.buffer_type == TT_L1;
 }
 
-/* The top of DRAM is kept for command lists that outgrow L1. */
+/* The top of DRAM is kept for command lists that outgrow L1, and that of L1 for the unpacker, which reads short rows to
+ * their full width. */
 static uint64_t end_of(const tt_plan *plan, const tt_vertex *leader) {
     const tt_arch *arch = plan->machine->arch;
-    return in_l1(leader) ? arch->l1_bytes : arch->dram_bank_bytes - TT_DRAM_FOR_COMMANDS;
+    return in_l1(leader) ? arch->l1_bytes - TT_TILE * sizeof(float) : arch->dram_bank_bytes - TT_DRAM_FOR_COMMANDS;
 }
 
 static bool live_together(const tt_vertex *a, const tt_vertex *b) {
@@ -110,7 +111,7 @@ static tt_status place_pinned(allocator *a, tt_vertex *leader) {
 static tt_status place_free(allocator *a, tt_vertex *leader) {
     if (in_l1(leader)) {
         /* The inputs are all there from the start, and must leave room for what is made of them. */
-        uint64_t end = end_of(a->plan, leader);
+        uint64_t end = end_of(a->plan, leader) - (leader->hint && leader->derived ? 0 : a->plan->reserve);
         if (!leader->tensor.op)
             end = (end + a->heap.banks[leader->tensor.chip][leader->round.storage.nodes[0]].floor) / 2;
         bool found = false;

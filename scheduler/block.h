@@ -4,7 +4,7 @@
 
 #include "scheduler/piece.h"
 
-enum { TT_BLOCK_AXES = TT_MOST_AXES + 3 };
+enum { TT_BLOCK_AXES = TT_PIECE_LOOPS + 1 };
 
 /* How a block lies in a stage. Its axes are the piece's loops and then the rows of a tile. */
 typedef struct tt_staging {

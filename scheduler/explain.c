@@ -6,8 +6,8 @@ static void mention_conversions(const tt_vertex *leader, tt_text *text) {
     tt_bits sources = {0};
     TT_EACH (fused, leader->round.fused) {
         const tt_tensor *tensor = &(*fused)->tensor;
-        sent |= tensor->op->sends;
-        for (uint32_t i = 1; i < tensor->input_count; i++)
+        sent |= tensor->op->sends || tensor->item->op->collective;
+        for (uint32_t i = 1; i < tensor->input_count && !tensor->op->maths; i++)
             layout |= !tt_same_tiles(&tensor->inputs[i]->type, &tensor->inputs[0]->type);
     }
     TT_EACH (source, leader->round.sources)
@@ -15,7 +15,7 @@ static void mention_conversions(const tt_vertex *leader, tt_text *text) {
     tt_bits_join(&sources, &leader->round.chips);
     if (layout)
         tt_text_print(text, " (added: a change of layout)");
-    if (tt_bits_count(&sources) > 1 && !sent && !leader->fetched)
+    if (tt_bits_count(&sources) > 1 && !sent && !leader->fetched && !leader->derived)
         tt_text_print(text, " (added: a transfer between chips)");
 }
 
@@ -33,6 +33,9 @@ static tt_status add_pass(tt_program *program, const tt_vertex *leader) {
     }
     if (leader->added)
         tt_text_print(&text, "%s%s", fused->count ? " + " : "", leader->added);
+    else if (leader->derived)
+        tt_text_print(&text, "%sa step of %s '%s'", fused->count ? " + " : "", leader->tensor.item->op_name,
+                      leader->tensor.name);
     uint32_t twins = 0;
     for (const tt_vertex *twin = leader->round.next_twin; twin; twin = twin->round.next_twin)
         pass.nodes += ++twins && !twin->added;
@@ -45,13 +48,21 @@ static tt_status add_pass(tt_program *program, const tt_vertex *leader) {
 }
 
 static tt_status note_ignored_keys(const tt_graph *graph, tt_program *program) {
+    enum { MOST_KEYS = 32 };
+    const tt_key *named[MOST_KEYS];
+    size_t count = 0;
     tt_text text = {0};
-    for (const tt_key *key = tt_node_keys; key->name; key++) {
-        bool used = false;
-        TT_EACH (node, graph->nodes)
-            used = used || (key->kind == TT_KEY_IGNORED && tt_item_value(*node, key));
-        if (used)
-            tt_text_print(&text, "%s%s", text.size ? ", " : "ignored, as they only tune ttnn's kernels: ", key->name);
+    TT_EACH (node, graph->nodes) {
+        TT_EACH (value, (*node)->values) {
+            size_t at = 0;
+            while (at < count && named[at] != value->key)
+                at++;
+            if (value->key->kind == TT_KEY_IGNORED && at == count && count < MOST_KEYS) {
+                named[count++] = value->key;
+                tt_text_print(&text, "%s%s",
+                              at ? ", " : "ignored, as they only tune ttnn's kernels: ", value->key->name);
+            }
+        }
     }
     if (!text.size && !text.failed)
         return TT_OK;

@@ -1,14 +1,16 @@
 /* Deciding which vertices are stored. A pass converts each value at most once, straight from its source's type to its
  * result's, so a vertex is only fused away if that gives the values that the graph spells out. */
-#include "scheduler/plan.h"
+#include "scheduler/maths/expression.h"
 
 /* A walk back recurses, and goes through a shared vertex once for each use. */
-enum { DEEPEST = 32, MOST_PATHS = 256 };
+enum { DEEPEST = 32, MOST_PATHS = 256, MOST_OPERAND_PATHS = 8 };
 
 typedef struct tree {
     uint32_t depth;
     uint64_t paths;
     bool rounds; /* somewhere in it, values are rounded to the type of its root */
+    bool computes;
+    tt_expression_size size; /* if its root does maths */
 } tree;
 
 /* Whether converting through `to` changes no value that any later conversion sees. Integers of one sign wrap and
@@ -74,8 +76,29 @@ static tt_status keeps_blocks(const tt_tensor *tensor, bool *keeps) {
 
 static bool must_store(const tt_plan *plan, const tt_vertex *vertex) {
     const tt_tensor *tensor = &vertex->tensor;
-    return !tensor->op || vertex->output || tensor->chip != TT_NONE || tt_memory_is_pinned(&tensor->memory) ||
-           tensor->workers.count || (!plan->fuse && !tensor->op->sends);
+    return !tensor->op || vertex->output || vertex->kept || (!plan->fuse && !tensor->op->sends && !vertex->derived);
+}
+
+/* Maths takes in the maths that feeds it while that fits in one expression, and moves that round nothing. */
+static void fuse_maths(tt_vertex *vertex, tree *trees) {
+    const tt_tensor *tensor = &vertex->tensor;
+    tree *own = &trees[tensor->id];
+    const tt_expression_size *inner[TT_MOST_OPERANDS] = {0};
+    for (uint32_t i = 0; i < tensor->input_count; i++) {
+        tt_vertex *input = tt_input(vertex, i);
+        const tree *theirs = &trees[input->tensor.id];
+        if (!input->stored && tt_does_maths(input)) {
+            inner[i] = &theirs->size;
+            if (tt_expression_grow(vertex, inner, &own->size))
+                continue;
+            inner[i] = NULL;
+        }
+        input->stored |= theirs->computes || theirs->rounds || theirs->paths > MOST_OPERAND_PATHS;
+    }
+    tt_expression_grow(vertex, inner, &own->size);
+    own->rounds = tensor->type.dtype != TT_FLOAT32;
+    own->computes = true;
+    own->paths = 1;
 }
 
 static tt_status fuse(const tt_plan *plan, tt_vertex *vertex, tree *trees) {
@@ -85,6 +108,12 @@ static tt_status fuse(const tt_plan *plan, tt_vertex *vertex, tree *trees) {
     vertex->stored = must_store(plan, vertex);
     if (!tensor->op)
         return TT_OK;
+
+    if (tt_does_maths(vertex)) {
+        fuse_maths(vertex, trees);
+        vertex->stored |= vertex->uses > 1;
+        return TT_OK;
+    }
 
     bool same_blocks = true;
     if (tt_is_block_float(dtype))
@@ -99,10 +128,12 @@ static tt_status fuse(const tt_plan *plan, tt_vertex *vertex, tree *trees) {
         own->paths += input->stored ? 1 : theirs->paths;
         if (!input->stored) {
             own->rounds |= theirs->rounds;
+            own->computes |= theirs->computes;
             own->depth = (uint32_t)tt_max(own->depth, theirs->depth + 1);
         }
     }
-    vertex->stored |= own->depth >= DEEPEST || own->paths > MOST_PATHS;
+    vertex->stored |=
+        own->depth >= DEEPEST || own->paths > MOST_PATHS || (own->computes && vertex->uses > 1 && !tensor->op->sends);
     return TT_OK;
 }
 

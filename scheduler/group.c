@@ -37,7 +37,7 @@ static tt_status visit(tt_plan *plan, tt_vertex *root, tt_vertex *vertex) {
             TT_TRY(visit(plan, root, input));
     }
     root->round.links = (uint32_t)tt_min(root->round.links, vertex->links);
-    if (vertex->tensor.op && !vertex->added)
+    if (vertex->tensor.op && !vertex->added && !vertex->derived)
         TT_PUSH(&plan->round_arena, root->round.fused, vertex);
     return TT_OK;
 }
@@ -47,6 +47,44 @@ tt_status tt_find_sources(tt_plan *plan, tt_vertex *vertex) {
     vertex->round.links = vertex->links;
     plan->visit++;
     return visit(plan, vertex, vertex);
+}
+
+static void add_cores(tt_text *key, tt_cores cores) {
+    tt_text_append(key, &cores.count, sizeof cores.count);
+    tt_text_append(key, cores.items, cores.count * sizeof *cores.items);
+}
+
+static void add_memory(tt_text *key, const tt_memory_config *memory) {
+    const uint32_t words[] = {memory->has_layout, memory->has_buffer_type, memory->layout, memory->buffer_type};
+    tt_text_append(key, words, sizeof words);
+    tt_text_append(key, memory->shard, sizeof memory->shard);
+    add_cores(key, memory->cores);
+}
+
+tt_status tt_intern_vertex(tt_plan *plan, tt_map *seen, uint32_t chip, tt_vertex **vertex) {
+    const tt_vertex *v = *vertex;
+    const tt_tensor *tensor = &v->tensor;
+    const uintptr_t words[] = {(uintptr_t)tensor->op, chip, v->links, v->kept, v->stored, v->decodes,
+                               tensor->input_count};
+    tt_text key = {0};
+    tt_text_append(&key, words, sizeof words);
+    tt_text_append(&key, &tensor->type, sizeof tensor->type);
+    tt_text_append(&key, &tensor->arguments, sizeof tensor->arguments);
+    add_memory(&key, &tensor->memory);
+    add_cores(&key, tensor->workers);
+    for (uint32_t i = 0; i < tensor->input_count; i++) {
+        const tt_vertex *input = tt_input(v, i);
+        tt_text_append(&key, input->round.like ? (const void *)&input->round.like : (const void *)&input,
+                       sizeof(tt_vertex *));
+    }
+    if (v->hint)
+        add_memory(&key, v->hint);
+    uint32_t id = tensor->id;
+    tt_status status = key.failed ? tt_no_memory() : tt_map_intern(seen, &plan->round_arena, key.data, key.size, &id);
+    tt_text_free(&key);
+    if (id != tensor->id)
+        *vertex = plan->vertices.items[id];
+    return status;
 }
 
 static tt_status append_with_new(tt_plan *plan, tt_vertices *list, tt_vertex *vertex) {
@@ -60,21 +98,20 @@ static tt_status append_with_new(tt_plan *plan, tt_vertices *list, tt_vertex *ve
     return TT_OK;
 }
 
-/* An earlier vertex that differs only in its chip, if there is one; otherwise the vertex itself. */
-static tt_status find_leader(tt_plan *plan, tt_map *seen, tt_vertex *vertex) {
-    vertex->round.leader = vertex;
-    if (!vertex->tensor.op || plan->machine->chip_count == 1)
+/* The first vertex that differs only in its chip. Maths is not shared, as sending its result costs more. */
+static tt_status find_like(tt_plan *plan, tt_map *seen, tt_vertex *vertex, tt_vertex **like) {
+    *like = vertex;
+    if (!vertex->tensor.op || tt_does_maths(vertex) || plan->machine->chip_count == 1)
         return TT_OK;
-    tt_text key = {0};
-    tt_vertex_key(vertex, &key);
-    if (vertex->fetches) /* Then its sources depend on its chip. */
-        tt_text_append(&key, &vertex->tensor.chip, sizeof vertex->tensor.chip);
-    uint32_t id = vertex->tensor.id;
-    tt_status status = key.failed ? tt_no_memory() : tt_map_intern(seen, &plan->round_arena, key.data, key.size, &id);
-    tt_text_free(&key);
-    if (!tt_bits_has(&plan->vertices.items[id]->round.chips, vertex->tensor.chip))
-        vertex->round.leader = plan->vertices.items[id];
-    return status;
+    /* The sources of a vertex that fetches depend on its chip. */
+    return tt_intern_vertex(plan, seen, vertex->fetches ? vertex->tensor.chip : TT_NONE, like);
+}
+
+static tt_status find_leader(tt_plan *plan, tt_map *seen, tt_vertex *vertex) {
+    tt_vertex *like = NULL;
+    TT_TRY(find_like(plan, seen, vertex, &like));
+    vertex->round.leader = tt_bits_has(&like->round.chips, vertex->tensor.chip) ? vertex : like;
+    return TT_OK;
 }
 
 static tt_status add_stored(tt_plan *plan, tt_map *seen, tt_vertex *vertex, uint32_t *passes) {
@@ -113,7 +150,7 @@ tt_status tt_plan_group(tt_plan *plan) {
     tt_map seen = {0};
     uint32_t passes = 0;
     TT_EACH (vertex, plan->vertices)
-        if ((*vertex)->stored)
-            TT_TRY(add_stored(plan, &seen, *vertex, &passes));
+        TT_TRY((*vertex)->stored ? add_stored(plan, &seen, *vertex, &passes)
+                                 : find_like(plan, &seen, *vertex, &(*vertex)->round.like));
     return TT_OK;
 }

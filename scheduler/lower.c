@@ -78,6 +78,10 @@ static void start_move(mover *m, const tt_lowering *lowering, const tt_piece *pi
     m->draft.from_nodes = m->draft.to_nodes = NULL;
     find_end(m, TT_SOURCE);
     find_end(m, TT_RESULT);
+    if (lowering->corners) {
+        m->draft.to.banks = 2;
+        m->draft.to_nodes = lowering->corners;
+    }
 }
 
 /* ---- Steps ---- */
@@ -153,7 +157,7 @@ static tt_step *add_work(mover *m, nest *n, tt_side order, uint32_t pitch) {
 }
 
 static tt_step_kind outbound(const mover *m) {
-    return m->lowering->route == TT_NONE ? TT_WRITE : TT_SEND;
+    return m->lowering->corners ? TT_MULTICAST : m->lowering->route == TT_NONE ? TT_WRITE : TT_SEND;
 }
 
 static nest loops_of(const tt_piece *piece) {

@@ -16,6 +16,7 @@ typedef struct tt_lowering {
     uint32_t node, lane;
     uint32_t route; /* to the result's chips; TT_NONE if it is on the lane's own */
     uint32_t max_payload;
+    const uint8_t *corners; /* if not NULL, a piece of one shard goes to all cores of this rectangle */
 } tt_lowering;
 
 /* A transfer if the piece only moves aligned bytes, and otherwise tile routines or a copy by the core, with a read in

@@ -56,8 +56,8 @@ static tt_status order(tt_model *model) {
     return TT_OK;
 }
 
-tt_status tt_model_make(const tt_graph *graph, tt_model *model) {
+tt_status tt_model_make(const tt_graph *graph, const tt_machine *machine, tt_model *model) {
     TT_TRY(tt_model_link(graph, model));
     TT_TRY(order(model));
-    return tt_model_infer(model);
+    return tt_model_infer(model, (tt_mesh){machine->mesh_rows, machine->mesh_columns});
 }

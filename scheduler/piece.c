@@ -7,7 +7,7 @@ uint32_t tt_loops_drop(tt_loop *loops, uint32_t count, uint32_t index) {
     return count - 1;
 }
 
-static bool follows(tt_offset inner, uint64_t count, tt_offset outer) {
+bool tt_stride_follows(tt_offset inner, uint64_t count, tt_offset outer) {
     return outer.chunks == inner.chunks * count && outer.bytes == inner.bytes * count;
 }
 
@@ -15,8 +15,8 @@ uint32_t tt_loops_merge(tt_loop *loops, uint32_t count) {
     for (uint32_t a = 0; a < count; a++) {
         for (uint32_t b = 0; b < count; b++) {
             const uint64_t times = loops[a].count;
-            if (a != b && follows(loops[a].from, times, loops[b].from) && follows(loops[a].to, times, loops[b].to) &&
-                times * loops[b].count <= UINT32_MAX) {
+            if (a != b && tt_stride_follows(loops[a].from, times, loops[b].from) &&
+                tt_stride_follows(loops[a].to, times, loops[b].to) && times * loops[b].count <= UINT32_MAX) {
                 loops[a].count *= loops[b].count;
                 return tt_loops_merge(loops, tt_loops_drop(loops, count, b));
             }
@@ -83,4 +83,19 @@ bool tt_piece_is_aligned(const tt_piece *piece, uint32_t alignment) {
     for (uint32_t i = 0; i < piece->rank; i++)
         differences |= piece->loops[i].from.bytes - piece->loops[i].to.bytes;
     return differences % alignment == 0;
+}
+
+bool tt_stride_settle(tt_offset *stride, const tt_storage *storage) {
+    if (stride->chunks % storage->banks == 0)
+        *stride =
+            (tt_offset){0, stride->bytes + stride->chunks / storage->banks * (uint32_t)storage->layout.chunk_bytes};
+    return stride->chunks;
+}
+
+tt_end tt_end_at(const tt_storage *storage, tt_offset start, bool wanders, const uint8_t **nodes) {
+    const uint32_t chunk_bytes = (uint32_t)storage->layout.chunk_bytes, bank = start.chunks % storage->banks;
+    const uint32_t address = storage->address + start.bytes + start.chunks / storage->banks * chunk_bytes;
+    *nodes = storage->nodes + (wanders ? 0 : bank);
+    return wanders ? (tt_end){storage->buffer, storage->banks, address, bank, chunk_bytes}
+                   : (tt_end){storage->buffer, 1, address};
 }

@@ -5,6 +5,10 @@
 #include "kernels/walk.h"
 #include "scheduler/plan.h"
 
+enum {
+    TT_PIECE_LOOPS = 34
+}; /* 32 for fewer than 2^32 elements, one for a page's bytes and one for splitting by bank */
+
 typedef enum tt_side { TT_SOURCE, TT_RESULT, TT_SIDES } tt_side;
 
 typedef struct tt_piece {
@@ -17,7 +21,7 @@ typedef struct tt_piece {
     tt_offset pitch; /* between a tile's rows, on the side that is row-major */
     tt_offsets start;
     uint32_t rank;
-    tt_loop loops[TT_MOST_AXES + 2];
+    tt_loop loops[TT_PIECE_LOOPS];
 } tt_piece;
 
 typedef TT_VECTOR(tt_piece *) tt_pieces;
@@ -59,6 +63,15 @@ uint64_t tt_piece_run(const tt_piece *piece);
 
 /* Whether the two addresses of each run of a tidy, plain piece agree modulo `alignment`. */
 bool tt_piece_is_aligned(const tt_piece *piece, uint32_t alignment);
+
+/* Whether `outer` is `count` times `inner`. */
+bool tt_stride_follows(tt_offset inner, uint64_t count, tt_offset outer);
+
+/* A stride of whole rounds of the banks stays in its bank, and becomes bytes. Returns whether it leaves its bank. */
+bool tt_stride_settle(tt_offset *stride, const tt_storage *storage);
+
+/* An end that starts at `start`, and its nodes: all the storage's if some stride `wanders`, or else one. */
+tt_end tt_end_at(const tt_storage *storage, tt_offset start, bool wanders, const uint8_t **nodes);
 
 /* Shared with the loops of steps. These return the new number of loops. */
 uint32_t tt_loops_merge(tt_loop *loops, uint32_t count);

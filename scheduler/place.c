@@ -41,6 +41,13 @@ static double bytes_of(const tt_vertex *vertex) {
     return (double)tt_padded_bytes(&vertex->tensor.type);
 }
 
+/* The steps of one node belong together. */
+static double edge_bytes(const tt_vertex *source, const tt_vertex *reader) {
+    enum { WITHIN_NODE = 1 << 10 };
+    const double bytes = tt_does_maths(reader) ? bytes_of(source) : fmin(bytes_of(source), bytes_of(reader));
+    return (bytes + LATENCY_BYTES) * (source->derived ? WITHIN_NODE : 1);
+}
+
 static tt_status find_edges(placer *p) {
     p->network.vertex_count = (uint32_t)p->plan->vertices.count;
     TT_EACH (next, p->plan->vertices) {
@@ -50,8 +57,7 @@ static tt_status find_edges(placer *p) {
         TT_TRY(tt_find_sources(p->plan, vertex));
         TT_EACH (source, vertex->round.sources)
             TT_PUSH(&p->plan->round_arena, p->network.edges,
-                    (tt_edge){(*source)->tensor.id, vertex->tensor.id,
-                              fmin(bytes_of(*source), bytes_of(vertex)) + LATENCY_BYTES});
+                    (tt_edge){(*source)->tensor.id, vertex->tensor.id, edge_bytes(*source, vertex)});
     }
     return TT_OK;
 }

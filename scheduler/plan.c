@@ -1,7 +1,7 @@
 /* From a model to a plan. */
 #include "scheduler/plan.h"
 
-#include "base/map.h"
+#include "scheduler/rewrite/rewrite.h"
 
 static tt_status check_workers(const tt_plan *plan, const char *key, tt_cores cores) {
     for (const tt_core *core = cores.items; core && core < cores.items + cores.count; core++)
@@ -11,14 +11,20 @@ static tt_status check_workers(const tt_plan *plan, const char *key, tt_cores co
     return TT_OK;
 }
 
+static tt_status check_chip(const tt_machine *machine, const char *found, uint32_t chip) {
+    if (chip == TT_NONE || chip < machine->chip_count)
+        return TT_OK;
+    return machine->chip_count == 1 ? tt_error(TT_INVALID, "%s %u, but %s has only chip 0", found, chip, machine->name)
+                                    : tt_error(TT_INVALID, "%s %u, but %s has chips 0 to %u", found, chip,
+                                               machine->name, machine->chip_count - 1);
+}
+
 static tt_status check_pins(const tt_plan *plan, const tt_tensor *tensor) {
     const tt_machine *machine = plan->machine;
     const tt_cores cores = tensor->memory.cores;
-    if (tensor->chip != TT_NONE && tensor->chip >= machine->chip_count)
-        return machine->chip_count == 1
-                   ? tt_error(TT_INVALID, "chip is %u, but %s has only chip 0", tensor->chip, machine->name)
-                   : tt_error(TT_INVALID, "chip is %u, but %s has chips 0 to %u", tensor->chip, machine->name,
-                              machine->chip_count - 1);
+    TT_TRY(check_chip(machine, "chip is", tensor->chip));
+    for (uint32_t piece = 0; tensor->mesh.chips && piece < tensor->mesh.columns; piece++)
+        TT_TRY(check_chip(machine, "its chips include", (uint32_t)tensor->mesh.chips[piece]));
     TT_TRY(check_workers(plan, "sub_core_grids", tensor->workers));
     if (tensor->memory.buffer_type == TT_L1)
         return check_workers(plan, "the shard grid", cores);
@@ -29,55 +35,72 @@ static tt_status check_pins(const tt_plan *plan, const tt_tensor *tensor) {
     return TT_OK;
 }
 
-static void add_cores(tt_text *key, tt_cores cores) {
-    tt_text_append(key, &cores.count, sizeof cores.count);
-    tt_text_append(key, cores.items, cores.count * sizeof *cores.items);
-}
+typedef struct builder {
+    tt_plan *plan;
+    tt_map seen;
+    tt_vertex ***pieces; /* by tensor id */
+    uint32_t *mesh;      /* the chips of the graph's mesh, once they are needed */
+} builder;
 
-void tt_vertex_key(const tt_vertex *vertex, tt_text *key) {
-    const tt_tensor *tensor = &vertex->tensor;
-    const tt_memory_config *memory = &tensor->memory;
-    const uintptr_t words[] = {(uintptr_t)tensor->op, memory->has_layout, memory->has_buffer_type, memory->layout,
-                               memory->buffer_type,   vertex->links,      vertex->fetches,         vertex->decodes};
-    tt_text_append(key, words, sizeof words);
-    tt_text_append(key, &tensor->type, sizeof tensor->type);
-    tt_text_append(key, &tensor->arguments, sizeof tensor->arguments);
-    tt_text_append(key, memory->shard, sizeof memory->shard);
-    add_cores(key, memory->cores);
-    add_cores(key, tensor->workers);
-    tt_text_append(key, tensor->inputs, tensor->input_count * sizeof(tt_tensor *));
-}
-
-/* Replaces `*vertex` by an earlier one that is equal, if there is one. */
-static tt_status merge(tt_plan *plan, tt_map *seen, tt_vertex **vertex) {
-    tt_text key = {0};
-    tt_vertex_key(*vertex, &key);
-    tt_text_append(&key, &(*vertex)->tensor.chip, sizeof(*vertex)->tensor.chip);
-    uint32_t id = (*vertex)->tensor.id;
-    tt_status status = key.failed ? tt_no_memory() : tt_map_intern(seen, &plan->round_arena, key.data, key.size, &id);
-    tt_text_free(&key);
-    if (id != (*vertex)->tensor.id)
-        *vertex = plan->vertices.items[id];
-    return status;
-}
-
-static tt_status add_vertex(tt_plan *plan, const tt_tensor *tensor, tt_map *seen, tt_vertex **vertex_of) {
-    tt_vertex *vertex = NULL;
-    TT_NEW(&plan->arena, vertex, 1);
-    vertex->tensor = *tensor;
-    vertex->tensor.id = (uint32_t)plan->vertices.count;
-    vertex->links = (uint32_t)tt_item_number(tensor->item, "num_links", TT_ETHERNET_CHANNELS);
-    TT_NEW(&plan->arena, vertex->tensor.inputs, tensor->input_count);
-    for (uint32_t i = 0; i < tensor->input_count; i++)
-        vertex->tensor.inputs[i] = &vertex_of[tensor->inputs[i]->id]->tensor;
-    vertex_of[tensor->id] = vertex;
-    if (tensor->op && plan->fuse)
-        TT_TRY(merge(plan, seen, &vertex_of[tensor->id]));
-    if (vertex_of[tensor->id] == vertex)
-        TT_PUSH(&plan->arena, plan->vertices, vertex);
-    else
-        plan->merged++;
+static tt_status find_chips(builder *b, const tt_tensor *tensor, uint32_t *chips) {
+    const tt_mesh mesh = tensor->mesh;
+    if (mesh.rows && !mesh.chips && !b->mesh) {
+        TT_NEW(&b->plan->round_arena, b->mesh, TT_MOST_CHIPS);
+        TT_TRY(tt_item_blame(&b->plan->model->graph->settings,
+                             tt_machine_embed(b->plan->machine, mesh.rows, mesh.columns, b->mesh)));
+    }
+    for (uint32_t piece = 0; piece < tt_piece_count(mesh); piece++)
+        chips[piece] = !mesh.rows ? tensor->chip : mesh.chips ? (uint32_t)mesh.chips[piece] : b->mesh[piece];
     return TT_OK;
+}
+
+static tt_vertex *rewrite(tt_deriver *d, tt_vertex *const *inputs) {
+    const tt_maths *maths = d->origin->op ? d->origin->op->maths : NULL;
+    if (!maths || !maths->reduction)
+        return tt_derive_node(d, inputs);
+    return (maths->reduction == TT_MATMUL ? tt_rewrite_matmul
+            : maths->pools                ? tt_rewrite_pool
+                                          : tt_rewrite_reduction)(d, inputs);
+}
+
+static tt_status add_tensor(builder *b, const tt_tensor *tensor) {
+    tt_arena *arena = &b->plan->round_arena;
+    const uint32_t count = tt_piece_count(tensor->mesh);
+    uint32_t chips[TT_MOST_CHIPS];
+    TT_TRY(find_chips(b, tensor, chips));
+    tt_vertex **inputs = NULL, **pieces = NULL;
+    TT_NEW(arena, inputs, tensor->input_count);
+    TT_NEW(arena, pieces, count);
+    b->pieces[tensor->id] = pieces;
+    tt_deriver d = {b->plan, &b->seen, tensor};
+    if (tensor->op && tensor->op->collective)
+        tt_rewrite_collective(&d, chips, b->pieces[tensor->inputs[0]->id], pieces);
+    else
+        for (uint32_t piece = 0; piece < count && !d.status; piece++) {
+            for (uint32_t i = 0; i < tensor->input_count; i++)
+                inputs[i] = b->pieces[tensor->inputs[i]->id][tensor->inputs[i]->mesh.rows ? piece : 0];
+            d.chip = chips[piece];
+            pieces[piece] = rewrite(&d, inputs);
+        }
+    return tt_item_blame(tensor->item, d.status);
+}
+
+/* Rewriting leaves behind some vertices that nothing reads. */
+static void drop_unused(tt_plan *plan) {
+    for (size_t n = plan->vertices.count; n-- > 0;) {
+        const tt_vertex *vertex = plan->vertices.items[n];
+        for (uint32_t i = 0; i < vertex->tensor.input_count && (vertex->uses || vertex->output); i++)
+            tt_input(vertex, i)->uses++;
+    }
+    size_t count = 0;
+    TT_EACH (next, plan->vertices) {
+        tt_vertex *vertex = *next;
+        if (vertex->uses || vertex->output || !vertex->tensor.op) {
+            vertex->tensor.id = (uint32_t)count;
+            plan->vertices.items[count++] = vertex;
+        }
+    }
+    plan->vertices.count = count;
 }
 
 static void find_common_grid(tt_plan *plan) {
@@ -105,19 +128,23 @@ tt_status tt_plan_build(tt_plan *plan) {
             live[tensor->inputs[i]->id] |= live[tensor->id];
     }
 
-    tt_vertex **vertex_of = NULL;
-    tt_map seen = {0};
-    TT_NEW(&plan->round_arena, vertex_of, model->tensors.count);
+    builder b = {plan};
+    TT_NEW(&plan->round_arena, b.pieces, model->tensors.count);
     for (size_t i = 0; i < model->graph->inputs.count; i++)
-        TT_TRY(add_vertex(plan, model->tensors.items[i], &seen, vertex_of));
+        TT_TRY(add_tensor(&b, model->tensors.items[i]));
+    TT_EACH (input, plan->vertices)
+        TT_PUSH(&plan->arena, plan->inputs, *input);
     TT_EACH (tensor, model->order) {
         if ((*tensor)->op && live[(*tensor)->id])
-            TT_TRY(add_vertex(plan, *tensor, &seen, vertex_of));
+            TT_TRY(add_tensor(&b, *tensor));
         plan->dead += (*tensor)->op && !(*tensor)->op->numbered && !live[(*tensor)->id];
     }
     TT_EACH (output, model->outputs) {
-        vertex_of[(*output)->id]->output = true;
-        TT_PUSH(&plan->arena, plan->outputs, vertex_of[(*output)->id]);
+        for (uint32_t piece = 0; piece < tt_piece_count((*output)->mesh); piece++) {
+            b.pieces[(*output)->id][piece]->output = true;
+            TT_PUSH(&plan->arena, plan->outputs, b.pieces[(*output)->id][piece]);
+        }
     }
+    drop_unused(plan);
     return TT_OK;
 }

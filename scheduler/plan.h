@@ -5,6 +5,7 @@
 #ifndef TT_SCHEDULER_PLAN_H
 #define TT_SCHEDULER_PLAN_H
 
+#include "base/map.h"
 #include "graph/layout.h"
 #include "graph/model.h"
 #include "hal/program.h"
@@ -27,7 +28,12 @@ struct tt_vertex {
     const char *added; /* what it does, if the scheduler added that; NULL if it does one of the graph's nodes */
     const char *role;  /* how it differs from the graph's tensor of its name; NULL if it is that tensor */
     uint32_t links;    /* the most that it may use side by side */
+    bool derived;      /* it is a step of one of the graph's nodes, not the last */
+    bool kept;         /* it is to be stored, whatever could be fused */
     bool stored, output;
+    uint32_t uses;
+    const tt_memory_config *hint; /* shards that suit the maths that reads it, if L1 has room for them */
+    bool resident;                /* that maths is to be done on the cores that hold it */
 
     /* Set by revision, where a pass cannot be done as it stands. */
     bool fetches;       /* it reads copies, on its own chip, of its sources on others */
@@ -43,6 +49,7 @@ struct tt_vertex {
         tt_vertices fused;     /* the graph's nodes that its pass does */
         bool fuses;            /* some input of its own is not stored */
         uint32_t links;        /* the least of those fused */
+        tt_vertex *like;       /* of a fused vertex: the first that differs only in its chip */
         tt_vertex *leader;     /* Equal vertices on several chips share the first one's storage and pass, */
         tt_vertex *next_twin;  /* in a chain from it. */
         tt_bits chips;         /* of a leader */
@@ -63,8 +70,9 @@ typedef struct tt_plan {
     uint32_t l1_base;
     uint32_t half_bytes[TT_LANES]; /* of a double buffer in each lane's stage */
     tt_vertices vertices;          /* each after its inputs; the graph's inputs come first, in their own order */
-    tt_vertices outputs;
-    uint32_t *hops; /* hops[a * chip_count + b] */
+    tt_vertices inputs, outputs;   /* the pieces of each, in mesh order */
+    uint32_t reserve;              /* the L1 that other tensors leave for hinted ones */
+    uint32_t *hops;                /* hops[a * chip_count + b] */
     uint32_t visit;
 
     tt_arena round_arena;
@@ -73,6 +81,10 @@ typedef struct tt_plan {
 
 static inline tt_vertex *tt_input(const tt_vertex *vertex, uint32_t index) {
     return (tt_vertex *)vertex->tensor.inputs[index];
+}
+
+static inline bool tt_does_maths(const tt_vertex *vertex) {
+    return vertex->tensor.op && vertex->tensor.op->maths;
 }
 
 static inline const tt_storage *tt_storage_of(const tt_vertex *vertex) {
@@ -90,7 +102,7 @@ static inline tt_core tt_plan_worker(const tt_plan *plan, uint32_t index) {
 
 /* ---- Once for a plan ---- */
 
-/* Checks the pins against the machine, drops dead nodes and merges equal ones. */
+/* Checks the pins against the machine, rewrites what is more than one step, drops dead nodes and merges equal ones. */
 tt_status tt_plan_build(tt_plan *plan);
 
 /* Decides which vertices are stored. */
@@ -113,10 +125,18 @@ tt_status tt_plan_allocate(tt_plan *plan, tt_program *program);
 /* What stands in the way of a pass. */
 typedef struct tt_obstacles {
     bool too_many_pieces;
-    bool ragged_source; /* block floats are read other than in whole tiles, */
-    bool ragged_result; /* or written so */
-    bool slow_transfer; /* work on the way to another chip that is better done on arrival */
+    bool ragged_source;   /* block floats are read other than in whole tiles, */
+    bool ragged_result;   /* or written so */
+    bool slow_transfer;   /* work on the way to another chip that is better done on arrival */
+    tt_vertex *maths;     /* which cannot be done as it stands, */
+    bool split_reduction; /* for shards cut what it reduces unevenly, */
+    uint32_t better_chip; /* or it is too much work for the gateways of this chip; TT_NONE otherwise */
 } tt_obstacles;
+
+static inline bool tt_is_obstructed(const tt_obstacles *found) {
+    return found->too_many_pieces || found->ragged_source || found->ragged_result || found->slow_transfer ||
+           found->maths;
+}
 
 /* Changes the plan so that a later round meets fewer obstacles in this leader's pass. */
 tt_status tt_plan_revise(tt_plan *plan, tt_vertex *leader, tt_obstacles obstacles);
@@ -132,8 +152,9 @@ tt_vertex *tt_source_for(const tt_vertex *reader, tt_vertex *source);
 /* Fills in the vertex's `round.sources`, `round.fused` and `round.links`. */
 tt_status tt_find_sources(tt_plan *plan, tt_vertex *vertex);
 
-/* Appends bytes that are equal for two vertices if they hold the same values in the same way, on whichever chips. */
-void tt_vertex_key(const tt_vertex *vertex, tt_text *key);
+/* Replaces `*vertex` by the first that was seen with the same `chip`, and that holds the same values in the same way.
+ */
+tt_status tt_intern_vertex(tt_plan *plan, tt_map *seen, uint32_t chip, tt_vertex **vertex);
 
 /* Another storage for a leader: in `type` of memory, and over as many banks as can be used. */
 tt_status tt_shard_widely(tt_plan *plan, tt_vertex *leader, tt_buffer_type type);

@@ -1,10 +1,10 @@
 /* Where a chain is not a few pieces of whole tiles, a tensor is stored on the way. */
-#include "graph/ops/ops.h"
-#include "scheduler/plan.h"
+#include "scheduler/revise.h"
 
-/* A stored vertex that holds the values of `input` as `type`, for the sake of `user` and on its chip. */
-static tt_status add_copy(tt_plan *plan, tt_vertex *user, tt_vertex *input, const tt_type *type, const char *work,
-                          const char *role, tt_vertex **added) {
+#include "graph/ops/ops.h"
+
+tt_status tt_add_copy(tt_plan *plan, tt_vertex *user, tt_vertex *input, const tt_type *type, const char *work,
+                      const char *role, tt_vertex **added) {
     tt_vertex *copy = NULL;
     TT_NEW(&plan->arena, copy, 1);
     *copy = (tt_vertex){.tensor = {.name = input->tensor.name,
@@ -16,7 +16,7 @@ static tt_status add_copy(tt_plan *plan, tt_vertex *user, tt_vertex *input, cons
                                    .workers = user->tensor.workers},
                         .added = work,
                         .role = role,
-                        .links = user->round.links,
+                        .links = user->stored ? user->round.links : user->links,
                         .stored = true};
     TT_NEW(&plan->arena, copy->tensor.inputs, 1);
     copy->tensor.inputs[0] = &input->tensor;
@@ -32,8 +32,8 @@ static tt_status need_copy(tt_plan *plan, tt_vertex *user, tt_vertex *source, ui
         tt_type type = source->tensor.type;
         const bool decodes = dtype != type.dtype;
         type.dtype = dtype;
-        TT_TRY(add_copy(plan, user, source, &type, decodes ? "decode to bfloat16" : "copy to another chip",
-                        decodes ? "decoded" : "fetched", &copy));
+        TT_TRY(tt_add_copy(plan, user, source, &type, decodes ? "decode to bfloat16" : "copy to another chip",
+                           decodes ? "decoded" : "fetched", &copy));
         copy->tensor.chip = chip;
         copy->unbounded = true;
         copy->fetched = !decodes;
@@ -65,31 +65,38 @@ static bool fits_bfloat16(const tt_vertex *vertex) {
     TT_EACH (source, vertex->round.sources)
         fits &= (*source)->tensor.type.dtype == TT_BFLOAT16 || tt_is_block_float((*source)->tensor.type.dtype);
     TT_EACH (fused, vertex->round.fused)
-        fits &= (*fused)->tensor.arguments.fill == 0;
+        fits &= (*fused)->tensor.arguments.fill == 0 && !tt_does_maths(*fused);
     return fits;
 }
 
-/* The vertex's work goes to a new one, whose type rounds nothing. The vertex is left to encode that, tile by tile. */
-static tt_status widen_result(tt_plan *plan, tt_vertex *vertex) {
-    tt_vertex *wide = NULL;
-    TT_NEW(&plan->arena, wide, 1);
-    *wide = *vertex;
-    wide->tensor.type.dtype = fits_bfloat16(vertex) ? TT_BFLOAT16 : TT_FLOAT32;
-    wide->tensor.memory = (tt_memory_config){0};
-    wide->output = false;
-    wide->copies = (tt_vertices){0};
-    wide->role = "not yet rounded";
+tt_status tt_hand_over(tt_plan *plan, tt_vertex *vertex, const tt_type *type, const char *work, const char *role) {
+    tt_vertex *worker = NULL;
+    TT_NEW(&plan->arena, worker, 1);
+    *worker = *vertex;
+    worker->tensor.type = *type;
+    worker->hint = NULL;
+    worker->tensor.memory = (tt_memory_config){0};
+    worker->output = false;
+    worker->copies = (tt_vertices){0};
+    worker->role = role;
 
     vertex->before = (tt_vertices){0};
-    TT_PUSH(&plan->arena, vertex->before, wide);
+    TT_PUSH(&plan->arena, vertex->before, worker);
     TT_NEW(&plan->arena, vertex->tensor.inputs, 1);
-    vertex->tensor.inputs[0] = &wide->tensor;
+    vertex->tensor.inputs[0] = &worker->tensor;
     vertex->tensor.input_count = 1;
     vertex->tensor.op = &tt_op_typecast;
     vertex->tensor.arguments = (tt_arguments){0};
-    vertex->added = "round to blocks";
+    vertex->added = work;
     vertex->fetches = vertex->decodes = false;
     return TT_OK;
+}
+
+/* The work is done in a type that rounds nothing, and the vertex is left to encode that, tile by tile. */
+static tt_status widen_result(tt_plan *plan, tt_vertex *vertex) {
+    tt_type type = vertex->tensor.type;
+    type.dtype = fits_bfloat16(vertex) ? TT_BFLOAT16 : TT_FLOAT32;
+    return tt_hand_over(plan, vertex, &type, "round to blocks", "not yet rounded");
 }
 
 /* A ragged reshape has a piece for each row, but to and from a vector it has one for each shard. */
@@ -97,7 +104,7 @@ static tt_status go_through_vector(tt_plan *plan, tt_vertex *vertex) {
     tt_vertex *input = tt_input(vertex, 0), *vector = NULL;
     tt_type type = {.dtype = input->tensor.type.dtype, .rank = 1, .shape = {tt_element_count(&input->tensor.type)}};
     tt_type_set_layout(&type, TT_ROW_MAJOR_LAYOUT);
-    TT_TRY(add_copy(plan, vertex, input, &type, "flatten to a vector", "flat", &vector));
+    TT_TRY(tt_add_copy(plan, vertex, input, &type, "flatten to a vector", "flat", &vector));
     vertex->tensor.inputs[0] = &vector->tensor;
     vector->unbounded = vertex->unbounded = true;
     return TT_OK;
@@ -119,6 +126,8 @@ static tt_status shorten(tt_plan *plan, tt_vertex *vertex, bool was_fused) {
 }
 
 tt_status tt_plan_revise(tt_plan *plan, tt_vertex *leader, tt_obstacles obstacles) {
+    if (obstacles.maths && !obstacles.too_many_pieces)
+        return tt_revise_maths(plan, leader, &obstacles);
     for (tt_vertex *vertex = leader; vertex; vertex = vertex->round.next_twin) {
         if (obstacles.too_many_pieces)
             TT_TRY(shorten(plan, vertex, leader->round.fuses));

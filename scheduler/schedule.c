@@ -3,14 +3,17 @@
 
 #include "scheduler/distribute.h"
 #include "scheduler/explain.h"
+#include "scheduler/maths/assign.h"
+#include "scheduler/multicast.h"
 #include "scheduler/ports.h"
 #include "scheduler/sync.h"
 #include "scheduler/trace.h"
 
 enum {
     ROOM_FOR_COMMANDS = 24 << 10, /* in a worker's L1: counters, packet headers and the windows onto command lists */
-    FULL_HALF = (16 << 10) + 2 * TT_BUFFER_ALIGNMENT, /* holds as many tiles as a half of Dst */
-    LEAN_HALF = 6400                                  /* holds any one tile, however its rows are aligned */
+    FULL_HALF = (16 << 10) + 2 * TT_BUFFER_ALIGNMENT,  /* holds as many tiles as a half of Dst */
+    SECOND_HALF = (8 << 10) + 2 * TT_BUFFER_ALIGNMENT, /* lane 1 only relays */
+    LEAN_HALF = 6400                                   /* holds any one tile, however its rows are aligned */
 };
 
 typedef struct emitter {
@@ -23,14 +26,17 @@ typedef struct emitter {
 static tt_status emit_pass(emitter *e, tt_vertex *leader, tt_arena *scratch) {
     tt_pieces pieces = {0};
     tt_obstacles found;
-    TT_TRY(tt_trace_pass(leader, scratch, &pieces, &found));
-    if (found.too_many_pieces || found.ragged_source || found.ragged_result || found.slow_transfer) {
+    tt_tasks tasks = {0};
+    TT_TRY(tt_trace_pass(leader, scratch, &pieces, &tasks, &found));
+    if (tt_is_obstructed(&found)) {
         e->revised = true;
         return tt_plan_revise(e->plan, leader, found);
     }
     if (e->revised)
         return TT_OK;
+    TT_TRY(tt_multicast_copies(&e->work, leader, &pieces));
     TT_TRY(tt_item_blame(leader->tensor.item, tt_distribute(&e->work, leader, &pieces)));
+    TT_TRY(tt_item_blame(leader->tensor.item, tt_assign_tasks(&e->work, leader, &tasks)));
     return tt_sync_pass(e->sync);
 }
 
@@ -93,13 +99,14 @@ tt_status tt_schedule(const tt_model *model, const tt_machine *machine, bool fus
     } attempts[] = {{FULL_HALF, fuse}, {LEAN_HALF, fuse}, {LEAN_HALF, false}};
     tt_status status = TT_OK;
     for (size_t i = 0; i < TT_COUNT(attempts) - !fuse && (!i || tt_status_code(status) == TT_NO_ROOM); i++) {
-        const uint32_t stage = 2 * (TT_MOST_STEPS - 1) * attempts[i].half_bytes;
+        const uint32_t second = attempts[i].half_bytes == FULL_HALF ? SECOND_HALF : 0;
+        const uint32_t stage = 2 * (TT_MOST_STEPS - 1) * attempts[i].half_bytes + 2 * second;
         tt_plan plan = {.model = model,
                         .machine = machine,
                         .fuse = attempts[i].fuse,
                         .barriers = !fuse,
                         .l1_base = TT_FIRMWARE_END + ROOM_FOR_COMMANDS + stage,
-                        .half_bytes = {attempts[i].half_bytes}};
+                        .half_bytes = {attempts[i].half_bytes, second}};
         tt_status_free(status);
         status = run_plan(&plan, program);
         tt_arena_release(&plan.round_arena);

@@ -6,7 +6,7 @@
 #include "hal/program.h"
 
 /* Links, orders and infers. Release the model's arena whether or not it succeeds. */
-tt_status tt_model_make(const tt_graph *graph, tt_model *model);
+tt_status tt_model_make(const tt_graph *graph, const tt_machine *machine, tt_model *model);
 
 /* The program has its own copy of the machine, and no source yet. It has not been verified. */
 tt_status tt_schedule(const tt_model *model, const tt_machine *machine, bool fuse, tt_program **program);

@@ -68,7 +68,7 @@ static tt_memory_layout kind_of(const tt_type *type, const tt_memory_config *pin
 static tt_status spread(tt_plan *plan, tt_vertex *leader, tt_buffer_type type, uint32_t parts, uint32_t *next) {
     const tt_tensor *tensor = &leader->tensor;
     tt_memory_config config = {.has_layout = true, .has_buffer_type = true, .buffer_type = type};
-    if (tensor->memory.has_layout && tensor->memory.layout == TT_INTERLEAVED)
+    if (tensor->memory.has_layout ? tensor->memory.layout == TT_INTERLEAVED : leader->hint != NULL)
         return store(plan, leader, &config);
     const tt_cores allowed = type == TT_L1 ? tensor->workers : (tt_cores){0};
     const uint32_t banks = allowed.count ? allowed.count : bank_count(plan, type);
@@ -158,6 +158,8 @@ tt_status tt_plan_shard(tt_plan *plan) {
         const tt_memory_config *pinned = &(*leader)->tensor.memory;
         if (pinned->shard_rank)
             TT_TRY(store(plan, *leader, pinned));
+        else if ((*leader)->hint && !tt_memory_is_pinned(pinned))
+            TT_TRY(store(plan, *leader, (*leader)->hint));
         else if (pinned->has_buffer_type &&
                  (pinned->buffer_type == TT_DRAM || !pinned->has_layout || pinned->layout == TT_INTERLEAVED))
             TT_TRY(tt_shard_widely(plan, *leader, pinned->buffer_type));

@@ -31,6 +31,40 @@ tt_status tt_work_open_job(tt_work *work, uint32_t chip, uint32_t node, uint32_t
     return TT_OK;
 }
 
+tt_status tt_job_use_route(tt_work *work, tt_job *job, const tt_route *route) {
+    bool listed = !route;
+    TT_EACH (known, job->routes)
+        listed |= *known == route;
+    if (!listed)
+        TT_PUSH(work->arena, job->routes, route);
+    return TT_OK;
+}
+
+uint32_t tt_worker_count(const tt_plan *plan, const tt_vertex *leader) {
+    return leader->tensor.workers.count ? leader->tensor.workers.count : tt_plan_workers(plan);
+}
+
+bool tt_may_work(const tt_vertex *leader, uint32_t node) {
+    const tt_cores allowed = leader->tensor.workers;
+    bool found = !allowed.count;
+    for (uint32_t i = 0; i < allowed.count; i++)
+        found |= tt_worker_node(allowed.items[i].x, allowed.items[i].y) == node;
+    return found;
+}
+
+uint32_t tt_work_next_worker(tt_work *work, const tt_vertex *leader, uint32_t chip) {
+    const uint32_t turn = work->next_worker[chip]++ % tt_worker_count(work->plan, leader);
+    const tt_core core =
+        leader->tensor.workers.count ? leader->tensor.workers.items[turn] : tt_plan_worker(work->plan, turn);
+    return tt_worker_node(core.x, core.y);
+}
+
+bool tt_has_owners(const tt_storage *storage) {
+    enum { MOST_SHARDS_PER_CORE = 4 };
+    return storage && storage->config.buffer_type == TT_L1 && storage->config.shard_rank &&
+           storage->layout.chunk_count <= (uint64_t)MOST_SHARDS_PER_CORE * storage->banks;
+}
+
 tt_status tt_work_append(tt_work *work, tt_job *job) {
     TT_PUSH(work->arena, job->lane->jobs, job);
     job->position = (uint32_t)job->lane->jobs.count;

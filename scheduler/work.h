@@ -47,6 +47,17 @@ tt_status tt_work_lane_at(tt_work *work, uint32_t chip, uint32_t node, uint32_t 
 /* A lane's job in the pass at hand. */
 tt_status tt_work_open_job(tt_work *work, uint32_t chip, uint32_t node, uint32_t lane, tt_job **job);
 
+/* `route` may be NULL. */
+tt_status tt_job_use_route(tt_work *work, tt_job *job, const tt_route *route);
+
+/* The cores that may do a pass's work, and the next of them in turn. */
+uint32_t tt_worker_count(const tt_plan *plan, const tt_vertex *leader);
+bool tt_may_work(const tt_vertex *leader, uint32_t node);
+uint32_t tt_work_next_worker(tt_work *work, const tt_vertex *leader, uint32_t chip);
+
+/* Whether it is a few shards on each of some cores, which can then each work on their own. It may be NULL. */
+bool tt_has_owners(const tt_storage *storage);
+
 /* Puts a job at the end of its lane. */
 tt_status tt_work_append(tt_work *work, tt_job *job);
 

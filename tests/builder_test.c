@@ -103,9 +103,9 @@ Test(builder, checks_names_ops_and_arity) {
     cr_expect_eq(graph->nodes.count, 1);
     char name[TT_LONGEST_NAME + 2] = {0};
     memset(name, 'x', TT_LONGEST_NAME);
-    cr_expect_null(tt_graph_add_output(graph, name));
+    cr_expect_null(tt_graph_add_output(graph, name, NULL));
     name[TT_LONGEST_NAME] = 'x';
-    expect_invalid(tt_graph_add_output(graph, name), "the limit is 1024", "long");
+    expect_invalid(tt_graph_add_output(graph, name, NULL), "the limit is 1024", "long");
 }
 
 Test(builder, requires_members_only_of_objects_that_are_there) {

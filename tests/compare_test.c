@@ -27,7 +27,7 @@ Test(compare, allows_only_what_it_should) {
     for (size_t i = 0; i < TT_COUNT(rows); i++) {
         uint16_t got[] = {0x4080, rows[i].got}, want[] = {0x4080, rows[i].want};
         tt_comparison result =
-            tt_compare_arrays(&(tt_array){got, 2, TT_BFLOAT16}, &(tt_array){want, 2, TT_BFLOAT16}, rows[i].rounded);
+            tt_compare_arrays(&(tt_array){got, 2, TT_BFLOAT16}, &(tt_array){want, 2, TT_BFLOAT16}, rows[i].rounded, 0);
         cr_expect(result.wrong == rows[i].wrong && result.close == rows[i].close, "%s", rows[i].why);
     }
 }
@@ -35,7 +35,7 @@ Test(compare, allows_only_what_it_should) {
 Test(compare, reports_the_first_difference_the_largest_and_the_correlation) {
     int32_t got[] = {-1, 1, 0, 2}, want[] = {-1, 0, 1, 2};
     tt_comparison result =
-        tt_compare_arrays(&(tt_array){got, 4, TT_INT32}, &(tt_array){want, 4, TT_INT32}, TT_BFLOAT4_B);
+        tt_compare_arrays(&(tt_array){got, 4, TT_INT32}, &(tt_array){want, 4, TT_INT32}, TT_BFLOAT4_B, 0);
     cr_expect(result.wrong == 2 && result.first == 1 && result.got == 1 && result.want == 0);
     cr_expect(result.largest_error == 1 && fabs(result.correlation - 0.8) < 1e-12);
 }

@@ -40,8 +40,7 @@ static tt_status describe_op(cli_call *call, const char *wanted, cJSON *list) {
             if (strcmp(*name, wanted) != 0)
                 continue;
             list_op(call, *op, list);
-            tt_text_print(&call->text, "\nInputs: %s\nKeys:\n",
-                          (*op)->input_count ? tt_label_of("%u", (*op)->input_count).text : "any number");
+            tt_text_print(&call->text, "\nInputs: %s\nKeys:\n", tt_op_inputs_label(*op).text);
             print_keys(&call->text, (*op)->keys, 2);
             print_keys(&call->text, tt_node_keys, 2);
             return TT_OK;

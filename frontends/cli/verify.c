@@ -38,6 +38,9 @@ static void print_verdict(tt_text *text, const tt_tensor_info *tensor, const tt_
     if (result->wrong)
         tt_text_print(text, "'%s': %zu of %zu values differ, first at %s: %.10g, expected %.10g", tensor->name,
                       result->wrong, tensor->count, index_label(tensor, result->first).text, result->got, result->want);
+    else if (result->close && tensor->tolerance > 0)
+        tt_text_print(text, "'%s' matches the reference within a relative RMS error of %g", tensor->name,
+                      tensor->tolerance);
     else if (result->close)
         tt_text_print(text, "'%s' matches the reference, with %zu of %zu values one rounding step off", tensor->name,
                       result->close, tensor->count);
@@ -63,7 +66,7 @@ static tt_status compare_all(cli_call *call, const tt_array *got, const tt_array
     tt_text failures = {0};
     for (size_t i = 0; i < count; i++) {
         const tt_tensor_info *tensor = tt_program_output(call->program, i);
-        tt_comparison result = tt_compare_arrays(&got[i], &want[i], rounded);
+        tt_comparison result = tt_compare_arrays(&got[i], &want[i], rounded, tensor->tolerance);
         add_json(json, tensor, &result);
         if (result.wrong && failed++ < CLI_MOST_LISTED) {
             tt_text_print(&failures, "%s", failed > 1 ? "\n  output " : "verification failed:\n  output ");

@@ -16,7 +16,7 @@ tt_status tt_verify_fabric(const tt_program *program, tt_arena *scratch);
 
 /* Each command is well formed, keeps the chip's rules and stays within its buffers. */
 tt_status tt_verify_lane(const tt_program *program, const tt_lane_program *lane);
-tt_status tt_verify_port(const tt_program *program, const tt_port *port, bool input);
+tt_status tt_verify_ports(const tt_program *program, bool inputs);
 
 /* Every wait ends, every read follows the writes that it needs, and no buffer is reused early. */
 tt_status tt_verify_order(const tt_program *program, tt_arena *scratch);

@@ -123,8 +123,7 @@ tt_status tt_verify_lane(const tt_program *program, const tt_lane_program *lane)
     return status ? tt_status_wrap(status, "%s", tt_lane_label(lane).text) : TT_OK;
 }
 
-tt_status tt_verify_port(const tt_program *program, const tt_port *port, bool input) {
-    const tt_tensor_info *info = &port->info;
+static tt_status verify_port(const tt_program *program, const tt_port *port, const tt_tensor_info *info, bool input) {
     TT_REQUIRE((unsigned)info->dtype < TT_DTYPES && info->rank && info->rank <= TT_MAX_RANK, "its type is unknown");
     uint64_t count = 1;
     for (uint32_t d = 0; d < info->rank && count <= UINT32_MAX; d++)
@@ -135,8 +134,24 @@ tt_status tt_verify_port(const tt_program *program, const tt_port *port, bool in
     const tt_buffer *buffer = &program->buffers.items[port->buffer];
     const uint64_t room = (uint64_t)buffer->bytes * tt_bits_count(&buffer->nodes);
     const uint64_t page_bytes = (uint64_t)port->page_count * port->page_bytes;
-    TT_REQUIRE(count && count <= UINT32_MAX && count == info->count && count <= 2 * room && page_bytes <= room,
+    TT_REQUIRE(count && count <= UINT32_MAX && count == info->count &&
+                   count <= 2 * room * program->machine.chip_count && page_bytes <= room,
                "its size disagrees with its shape or its buffer");
     TT_TRY(verify_list(&(tt_mover){program, NULL, port, input, count}, port->moves));
     return verify_list(&(tt_mover){program, NULL, port, false, page_bytes}, port->page_moves);
+}
+
+tt_status tt_verify_ports(const tt_program *program, bool inputs) {
+    const __auto_type tensors = inputs ? program->input_tensors : program->output_tensors;
+    const __auto_type ports = inputs ? program->inputs : program->outputs;
+    size_t seen = 0;
+    TT_EACH (port, ports) {
+        seen += port->tensor == seen;
+        TT_REQUIRE(seen <= tensors.count && port->tensor + 1ULL == seen, "the ports are out of order");
+        const tt_tensor_info *info = &tensors.items[port->tensor];
+        TT_TRY(tt_status_wrap(verify_port(program, port, info, inputs), "%s '%s'", inputs ? "input" : "output",
+                              info->name));
+    }
+    TT_REQUIRE(seen == tensors.count, "an input or output has no port");
+    return TT_OK;
 }

@@ -47,10 +47,8 @@ static tt_status verify(const tt_program *program, tt_arena *scratch) {
     TT_TRY(tt_verify_fabric(program, scratch));
     TT_EACH (lane, program->lanes)
         TT_TRY(tt_verify_lane(program, lane));
-    TT_EACH (port, program->inputs)
-        TT_TRY(tt_status_wrap(tt_verify_port(program, port, true), "input '%s'", port->info.name));
-    TT_EACH (port, program->outputs)
-        TT_TRY(tt_status_wrap(tt_verify_port(program, port, false), "output '%s'", port->info.name));
+    TT_TRY(tt_verify_ports(program, true));
+    TT_TRY(tt_verify_ports(program, false));
     tt_image image;
     TT_TRY(tt_image_build(program, scratch, &image));
     tt_arena_release(scratch);

@@ -193,7 +193,8 @@ static tt_status compile_for_ttsim(const cJSON *json, tt_program **program) {
 static size_t input_bytes(const tt_program *program) {
     size_t bytes = 0;
     TT_EACH (port, program->inputs)
-        bytes += port->info.count * tt_max(tt_element_bytes(port->info.dtype), 1);
+        bytes += tt_program_input(program, port->tensor)->count *
+                 tt_max(tt_element_bytes(tt_program_input(program, port->tensor)->dtype), 1);
     return bytes;
 }
 

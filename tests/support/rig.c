@@ -72,7 +72,9 @@ static tt_status add_port(rig *it, const rig_buffer *buffer, uint32_t chip, bool
     const tt_offset in_array = {0, buffer->bytes}, in_banks = {1, 0};
     const tt_loop loops[2] = {{buffer->banks, input ? in_array : in_banks, input ? in_banks : in_array}};
     const tt_step copy = {.kind = TT_COPY, .from_type = TT_UINT8, .to_type = TT_UINT8, .size = buffer->bytes};
-    tt_port port = {.info = {"bytes", TT_UINT8, 1, {count}, count}, .chip = chip, .buffer = buffer->index};
+    __auto_type tensors = input ? &it->program->input_tensors : &it->program->output_tensors;
+    TT_PUSH(&it->program->arena, *tensors, (tt_tensor_info){"bytes", TT_UINT8, 1, {count}, count});
+    tt_port port = {.tensor = (uint32_t)tensors->count - 1, .chip = chip, .buffer = buffer->index};
     TT_TRY(encode(it, &port.moves,
                   (tt_move_draft){
                       .from = input ? array : banks, .to = input ? banks : array, .steps = {rig_step(&copy, loops)}}));
