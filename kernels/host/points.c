@@ -20,6 +20,18 @@ static inline tt_spot advanced(const tt_place *place, tt_spot at, tt_spot stride
     return at;
 }
 
+/* Field by field: reading a structure whole just after its fields were set would wait for all earlier stores, which
+ * here are those of the step before. */
+static inline void start_level(struct tt_level *level, uint32_t count, tt_spot from, tt_spot to, tt_spot from_stride,
+                               tt_spot to_stride) {
+    level->count = count;
+    level->index = 0;
+    level->from = from;
+    level->to = to;
+    level->from_stride = from_stride;
+    level->to_stride = to_stride;
+}
+
 void tt_points_start(tt_points *points, const tt_step *step, const tt_host_place *from, const tt_host_place *to) {
     tt_spot source = spot_of(from, from->place.chunk, from->place.address);
     tt_spot result = spot_of(to, to->place.chunk, to->place.address);
@@ -30,24 +42,22 @@ void tt_points_start(tt_points *points, const tt_step *step, const tt_host_place
     for (const tt_loop *loop = step->loops; loop < step->loops + step->loop_count; loop++) {
         points->finished |= !loop->count;
         if (loop->count > 1)
-            points->levels[end++] = (struct tt_level){.count = loop->count,
-                                                      .from = source,
-                                                      .to = result,
-                                                      .from_stride = spot_of(from, loop->from.chunks, loop->from.bytes),
-                                                      .to_stride = spot_of(to, loop->to.chunks, loop->to.bytes)};
+            start_level(&points->levels[end++], loop->count, source, result,
+                        spot_of(from, loop->from.chunks, loop->from.bytes),
+                        spot_of(to, loop->to.chunks, loop->to.bytes));
     }
     /* So that a level is left when the caller has taken all the loops. */
-    points->levels[end] = (struct tt_level){.count = 1, .from = source, .to = result};
+    start_level(&points->levels[end], 1, source, result, (tt_spot){0}, (tt_spot){0});
     points->first = 0;
     points->end = end;
 }
 
-tt_span tt_points_take_loop(tt_points *points) {
+void tt_points_take_loop(tt_points *points, tt_span *span) {
     const struct tt_level *level = &points->levels[points->first];
     if (points->first == points->end || level->from_stride.bank || level->to_stride.bank)
-        return (tt_span){1, 0, 0};
+        return;
     points->first++;
-    return (tt_span){level->count, level->from_stride.address, level->to_stride.address};
+    *span = (tt_span){level->count, level->from_stride.address, level->to_stride.address};
 }
 
 static inline tt_spot list_addresses(const tt_host_place *side, tt_spot at, tt_spot stride, uint8_t **addresses,

@@ -10,8 +10,7 @@ enum { TT_BATCH = 256 };
 
 /* A position in a place, or a stride. */
 typedef struct tt_spot {
-    size_t address;
-    uint32_t bank;
+    size_t address, bank;
 } tt_spot;
 
 typedef struct tt_points {
@@ -30,8 +29,8 @@ typedef struct tt_points {
 void tt_points_start(tt_points *points, const tt_step *step, const tt_host_place *from, const tt_host_place *to);
 
 /* Before the first batch: leaves the innermost loop to the caller, if it stays in one bank on both sides. Otherwise the
- * span runs once. */
-tt_span tt_points_take_loop(tt_points *points);
+ * span is left as it is. */
+void tt_points_take_loop(tt_points *points, tt_span *span);
 
 /* False after the last. The batch lasts until the next call. */
 bool tt_points_next(tt_points *points, tt_pairs *batch);

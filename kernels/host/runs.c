@@ -1,7 +1,6 @@
 #include "kernels/host/kinds.h"
 
 enum {
-    LONG_RUN = 256, /* bytes: beside this, listing a run's address costs nothing */
     SHORT_LOOP = 4,
     SWAPPED_RUNS = 512,
     /* A transposition goes in blocks that fit the first-level cache twice, and use whole lines on both sides. */
@@ -64,9 +63,9 @@ static void swap_loops(const tt_routines *routines, const tt_run_job *job, uint8
 void tt_host_runs(const tt_routines *routines, tt_run_job *job, tt_points *points) {
     size_t bytes = job->size * tt_element_bytes(job->to_type);
     job->inner = job->outer = (tt_span){1, 0, 0};
-    if (bytes < (job->streaming ? TT_CACHE_LINE : LONG_RUN)) {
-        job->inner = tt_points_take_loop(points);
-        job->outer = tt_points_take_loop(points);
+    if (!job->streaming || bytes < TT_CACHE_LINE) {
+        tt_points_take_loop(points, &job->inner);
+        tt_points_take_loop(points, &job->outer);
     }
     bool transposing = is_transposition(job);
     bool swapping = bytes < TT_FACE && job->inner.count <= SHORT_LOOP && job->outer.count > 4 * job->inner.count;

@@ -182,12 +182,15 @@ static void stream_tiles_to_rows(work *it, const tt_pairs *tiles) {
 
 /* ---- Tiles to tiles ---- */
 
-static void move_each_tile(const work *it, const tt_pairs *tiles, bool streaming) {
+/* After the last tile, the best guess is what follows it. */
+static void move_each_tile(const work *it, const tt_pairs *tiles) {
     for (size_t i = 0; i < tiles->count; i++) {
         tt_pairs tile = part(tiles, i, 1);
-        const uint8_t *next = streaming && i + TILES_AHEAD < tiles->count ? tiles->from[i + TILES_AHEAD] : NULL;
+        const uint8_t *next = i + TILES_AHEAD < tiles->count
+                                  ? tiles->from[i + TILES_AHEAD]
+                                  : tiles->from[i] + (size_t)TILES_AHEAD * it->job.height * it->job.row_bytes;
         for (uint32_t row = 0; row < it->end; row += TT_FACE)
-            move_band(it, &tile, row, TT_FACE, next ? next + row * it->job.row_bytes : NULL);
+            move_band(it, &tile, row, TT_FACE, next + row * it->job.row_bytes);
     }
 }
 
@@ -229,7 +232,7 @@ void tt_host_tiles(const tt_routines *routines, const tt_step *step, tt_points *
         if (streaming && to != TT_ROWS)
             it.job.streaming = are_on_lines(&batch, tt_tile_bytes(it.job.to_type, it.job.height * it.job.width));
         if (from != TT_ROWS && to != TT_ROWS)
-            move_each_tile(&it, &batch, streaming);
+            move_each_tile(&it, &batch);
         else if (streaming && from == TT_ROWS)
             stream_rows_to_tiles(&it, &batch);
         else if (streaming)

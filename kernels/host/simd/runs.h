@@ -6,6 +6,9 @@
 
 enum { READ_AHEAD = 8192 }; /* bytes: about what memory delivers in twice its latency */
 
+/* Only AVX-512 is quick with part of a vector. */
+enum { LEAST_ALTERNATE = LANES == 16 ? 8 : 64 };
+
 INLINE size_t bytes_to_line(const uint8_t *address) {
     return -(uintptr_t)address % TT_CACHE_LINE;
 }
@@ -60,8 +63,10 @@ INLINE void convert_run(uint8_t *to, const uint8_t *from, tt_dtype from_type, tt
             convert_vector(to, from, from_type, to_type, done, LANES, true);
         }
     }
-    for (; done + LANES <= count; done += LANES)
+    for (; done + LANES <= count; done += LANES) {
+        tt_prefetch(from + done * tt_element_bytes(from_type) + READ_AHEAD);
         convert_vector(to, from, from_type, to_type, done, LANES, false);
+    }
     if (done < count)
         convert_vector(to, from, from_type, to_type, done, count - done, false);
 }
@@ -85,6 +90,20 @@ INLINE void copy_short_runs(tt_run_job job, tt_pairs pairs, size_t bytes, size_t
     TT_EACH_RUN (job, pairs) {
         copy_piece(to, from, piece, false);
         copy_piece(to + last, from + last_source, piece, false);
+    }
+}
+
+/* The inner loop takes every second element of 1 or 2 bytes, which is to narrow pairs of them. */
+INLINE void copy_alternate(tt_run_job job, tt_pairs pairs, uint32_t size) {
+    const size_t count = job.inner.count, last = (count - 1) / LANES * LANES;
+    job.inner.count = 1;
+    TT_EACH_RUN (job, pairs) {
+        for (size_t i = 0; i < last; i += LANES)
+            store_low(to + i * size,
+                      narrow(widen(load_low(from + 2 * i * size, (size_t)2 * LANES * size), 2 * size), size),
+                      (size_t)LANES * size, false);
+        const words rest = load_low(from + 2 * last * size, (2 * (count - last) - 1) * size);
+        store_low(to + last * size, narrow(widen(rest, 2 * size), size), (count - last) * size, false);
     }
 }
 
@@ -128,6 +147,9 @@ static void copy_runs(const tt_run_job *shared_job, const tt_pairs *shared_pairs
         copy_short_runs(job, pairs, bytes, 8);
     } else if (bytes >= 4) {
         copy_short_runs(job, pairs, bytes, 4);
+    } else if (bytes <= 2 && job.inner.to == bytes && job.inner.from == 2 * bytes &&
+               job.inner.count >= LEAST_ALTERNATE) {
+        bytes == 2 ? copy_alternate(job, pairs, 2) : copy_alternate(job, pairs, 1);
     } else if (bytes >= 2) {
         copy_short_runs(job, pairs, bytes, 2);
     } else {
