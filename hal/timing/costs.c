@@ -5,6 +5,7 @@
  *   llk       the measurements in tt-llk's issues 130 and 131
  *   guide     tt-metal's BasicEthernetGuide.md
  *   traces    NoC traces of ttnn on a Wormhole card
+ *   fitted    chosen for the least error in replaying those traces
  *   firmware  the instructions of kernels/firmware/, with the ISA's latencies for loads, stores and divisions
  * Where Blackhole has no figure of its own, it has Wormhole's. */
 #include "hal/timing/costs.h"
@@ -17,7 +18,7 @@
 #define BOTH_CHIPS                                                                                                     \
     .launch = 380,         /* traces: 360 to 400 before a core's first request */                                      \
     .hop = 9, .entry = 5,  /* ISA */                                                                                   \
-    .buffer_flits = 16,    /* ISA: 32 bytes of a virtual channel's own, and 480 that it may borrow */                  \
+    .buffer_flits = 10,    /* fitted; ISA: 1 of a virtual channel's own, and up to 15 that it may borrow */            \
     .command = 30, .step = 130, .row = 60, .across = 36, .word = 24, .poll = 9, .packet = 110, /* firmware */          \
     .store = 5, .copy = 12, .convert = 75, .run = 50, .line = 110, .job = 300,                 /* firmware */          \
     .product = 64,         /* ISA: 16 instructions for each of four fidelity phases */                                 \
@@ -29,6 +30,7 @@ static const tt_costs chips[TT_ARCHS] = {
         BOTH_CHIPS,
         .flit_bytes = 32,                       /* ISA */
         .link_rate = 31.1, .answer_rate = 28.6, /* latency: streams of 8 KiB writes and of reads, less their headers */
+        .l1_rate = 83,                          /* fitted */
         .dram_rate = 22.3, .dram_peak = 24,     /* ISA: measured, and in theory */
         .l1_latency = 50, .dram_latency = 154,  /* latency: one read, less its hops and its issue */
         .read = 17, .write = 20,                /* latency: stateful requests. Our loop alone would take 13. */
@@ -40,6 +42,7 @@ static const tt_costs chips[TT_ARCHS] = {
         BOTH_CHIPS,
         .flit_bytes = 64,                       /* ISA */
         .link_rate = 62.2, .answer_rate = 61.6, /* latency */
+        .l1_rate = 166,                         /* Wormhole's, in flits */
         .dram_rate = 40.5,                      /* latency; npe has 40 */
         .dram_peak = 47.4,                      /* 512 GB/s over eight banks */
         .l1_latency = 57, .dram_latency = 165,  /* latency */

@@ -11,6 +11,7 @@ typedef struct tt_costs {
     /* The NoC. Rates are in bytes a cycle. */
     uint32_t flit_bytes;
     double link_rate, answer_rate, dram_rate;
+    double l1_rate;        /* of all that goes into and out of one L1 */
     double dram_peak;      /* only for the lower bound */
     uint32_t hop;          /* from router to router */
     uint32_t entry;        /* into the NoC, and again out of it */

@@ -1,41 +1,68 @@
+/* A packet is a worm. Its head takes a virtual channel on each link in turn, and its tail gives them back. Where all of
+ * a link's channels are taken the head waits, and the rest closes up as far as the routers' buffers allow. Time goes in
+ * ticks of one hop, in each of which a link or an L1 is shared among the packets that have something to pass through
+ * it. Requests to read, and the answers to writes, take time but no room.
+ *
+ * Amounts are in cycles of a link. */
 #include "hal/timing/noc.h"
 
-enum { MOST_UNSENT_WRITES = 2, MOST_UNSENT_READS = 32 };
+enum {
+    /* A packet keeps to channels of its kind, and changes to a second set where it wraps round the torus. */
+    KINDS = 4,
+    WRITE_CHANNELS = 1, /* the firmware's static one */
+    ANSWER_CHANNELS = 2,
+
+    MOST_UNSENT_WRITES = 2,
+    MOST_UNSENT_READS = 32
+};
+
+/* Of a link or an L1. */
+typedef struct demand {
+    uint32_t tick;
+    float amount;
+} demand;
+
+typedef struct leg {
+    float sent, wanted;
+} leg;
 
 typedef struct packet {
     tt_alarm alarm;
     tt_noc *noc;
     tt_requester *requester;
     tt_request request;
-    struct packet *next;
-    uint64_t ready, tail;
-    uint32_t cycles, hop, length;
+    struct packet *next, *next_in_line;
+    demand *from, *to;        /* the L1 at each end; NULL for DRAM */
+    float amount, pace;       /* in all, and the most that its source gives in a tick */
+    uint64_t gate;            /* when a write may enter its last link, or a multicast its first */
+    uint32_t wrapped;         /* a bit for each link on which it is past the wrap */
+    uint8_t length;           /* of its path. It has crossed the links before `tail`, */
+    uint8_t tail, kept, head; /* and has a channel on those from `kept` up to `head` */
+    bool in_line, active;
     uint16_t path[TT_LONGEST_PATH];
+    leg legs[TT_LONGEST_PATH];
 } packet;
 
-typedef struct source {
+typedef struct line {
     packet *first, *last;
-    uint64_t free;
-} source;
+} line;
 
 struct tt_noc {
+    tt_alarm alarm; /* of the next tick, if any packet is active */
     tt_clock *clock;
     const tt_arch *arch;
     const tt_costs *costs;
     uint64_t *busy;
     packet *spare;
-    uint64_t free[TT_CHIP_LINKS];
-    source sources[TT_NOCS * TT_SPOTS][2];
+    line active; /* those that may be able to move */
+    bool ticking;
+    uint32_t tick;
+    uint64_t bank_free[TT_DRAM_BANKS];
+    demand links[TT_NOC_LINKS], memories[TT_SPOTS];
+    uint8_t taken[TT_NOC_LINKS][KINDS];
+    line lines[TT_NOC_LINKS][KINDS]; /* that wait for a channel */
+    uint64_t reserved[TT_NOC_LINKS]; /* until when, by a multicast */
 };
-
-tt_status tt_noc_create(tt_clock *clock, const tt_arch *arch, const tt_costs *costs, uint64_t *busy, tt_noc **noc) {
-    TT_NEW(&clock->arena, *noc, 1);
-    (*noc)->clock = clock;
-    (*noc)->arch = arch;
-    (*noc)->costs = costs;
-    (*noc)->busy = busy;
-    return TT_OK;
-}
 
 tt_status tt_requester_wake(tt_requester *requester) {
     if (requester->has_turn)
@@ -52,106 +79,243 @@ bool tt_noc_has_room(tt_requester *requester, bool reads) {
     return false;
 }
 
-static source *source_of(const packet *p) {
-    return &p->noc->sources[p->path[0] / TT_WAYS][p->request.reads];
-}
-
 static uint32_t flight(const tt_noc *noc, uint32_t index, tt_xy from, tt_xy to) {
     return 2 * noc->costs->entry + noc->costs->hop * tt_torus_hops(noc->arch, index, from, to);
 }
 
-static uint64_t use_channel(packet *p, uint64_t time) {
-    tt_noc *noc = p->noc;
-    const uint32_t link = tt_channel_link(p->request.bank);
-    const uint32_t cycles =
-        (uint32_t)(p->request.runs * tt_round_up(p->request.bytes, noc->arch->dram_alignment) / noc->costs->dram_rate +
-                   0.5);
-    noc->busy[link] += cycles;
-    return noc->free[link] = tt_max(noc->free[link], time) + cycles;
+static float least(float a, float b) {
+    return a < b ? a : b;
 }
 
-static tt_status land(packet *p, uint64_t time) {
+static void activate(packet *p) {
+    line *active = &p->noc->active;
+    p->active = true;
+    p->next = NULL;
+    *(active->first ? &active->last->next : &active->first) = p;
+    active->last = p;
+}
+
+/* ---- The ends ---- */
+
+/* Returns when the packet can begin to cross the bank's port, so that it ends as the bank has done with it. */
+static uint64_t use_bank(const packet *p) {
     tt_noc *noc = p->noc;
-    tt_requester *requester = p->requester;
     const tt_request *request = &p->request;
-    source *from = source_of(p);
-    from->free = p->tail;
-    from->first = p->next;
-    if (from->first)
-        TT_TRY(tt_clock_set(noc->clock, &from->first->alarm, tt_max(from->free, from->first->ready)));
-    if (!request->reads) {
-        if (request->bank == TT_NONE)
-            time += noc->costs->l1_latency;
-        else
-            time = use_channel(p, time - p->cycles) + noc->costs->dram_latency;
-        if (request->landed)
-            TT_TRY(tt_clock_set(noc->clock, request->landed, time));
-        time += flight(noc, request->noc, request->far, requester->at);
-    }
-    requester->finished = tt_max(requester->finished, time);
-    requester->unfinished--;
-    requester->unsent[request->reads]--;
-    p->next = noc->spare;
-    noc->spare = p;
-    if (requester->needs == TT_NEEDS_ROOM || (requester->needs == TT_NEEDS_ANSWERS && !requester->unfinished))
-        return tt_requester_wake(requester);
-    return TT_OK;
+    const uint64_t bytes = request->runs * tt_round_up(request->bytes, noc->arch->dram_alignment);
+    const uint64_t cycles = (uint64_t)((double)bytes / noc->costs->dram_rate + 0.5);
+    uint64_t *free = &noc->bank_free[request->bank];
+    noc->busy[tt_channel_link(request->bank)] += cycles;
+    *free = tt_max(*free, noc->clock->now) + cycles;
+    return *free - (uint64_t)p->amount;
 }
 
-static tt_status spread(packet *p) {
+/* A multicast first has all its paths reserved, there and back. Returns when it can go. */
+static uint64_t reserve_tree(const packet *p) {
     tt_noc *noc = p->noc;
     const tt_request *request = &p->request;
     uint16_t links[TT_NOC_LINKS];
     const uint32_t count =
         tt_torus_tree(noc->arch, request->noc, p->requester->at, request->far, request->corner, links);
-    const tt_xy first = request->noc ? request->corner : request->far,
-                last = request->noc ? request->far : request->corner;
-    const uint32_t depth = flight(noc, request->noc, p->requester->at, first) + flight(noc, request->noc, first, last);
     uint64_t start = noc->clock->now;
     for (uint32_t i = 0; i < count; i++)
-        start = tt_max(start, noc->free[links[i]]);
-    p->tail = start + p->request.runs * 2 * (uint64_t)depth + p->cycles;
+        start = tt_max(start, noc->reserved[links[i]]);
+    start += (uint64_t)request->runs * 2 * p->length * noc->costs->hop;
     for (uint32_t i = 0; i < count; i++) {
-        noc->free[links[i]] = p->tail;
-        noc->busy[links[i]] += p->cycles;
+        noc->reserved[links[i]] = start + (uint64_t)p->amount;
+        noc->busy[links[i]] += (uint64_t)p->amount;
     }
-    return land(p, p->tail + depth);
+    return start;
 }
 
-static tt_status advance(tt_alarm *alarm) {
-    packet *p = (packet *)alarm;
+static tt_status land(packet *p) {
     tt_noc *noc = p->noc;
-    const tt_costs *costs = noc->costs;
+    const tt_request *request = &p->request;
+    tt_requester *requester = p->requester;
     uint64_t time = noc->clock->now;
-    if (p->request.multicasts)
-        return spread(p);
-    if (!p->hop)
-        p->tail = time + tt_flit_cycles(costs, p->request.reads ? costs->answer_rate : costs->link_rate,
-                                        p->request.bytes, p->request.runs);
-    while (p->hop < p->length) {
-        const uint32_t link = p->path[p->hop], slack = p->hop * costs->buffer_flits;
-        const uint64_t start = tt_max(time, noc->free[link]);
-        noc->free[link] = start + p->cycles;
-        noc->busy[link] += p->cycles;
-        p->tail = tt_max(p->tail + slack, start + p->cycles) - slack;
-        const bool waited = start > time;
-        time = start + (p->hop && p->hop + 1 < p->length ? costs->hop : costs->entry);
-        if (++p->hop < p->length && waited)
-            return tt_clock_set(noc->clock, alarm, time);
+    if (!request->reads) {
+        time += p->to ? noc->costs->l1_latency : noc->costs->dram_latency;
+        if (request->landed)
+            TT_TRY(tt_clock_set(noc->clock, request->landed, time));
+        time += flight(noc, request->noc, request->far, requester->at);
     }
-    return land(p, time + p->cycles);
+    requester->finished = tt_max(requester->finished, time);
+    p->next = noc->spare;
+    noc->spare = p;
+    return !--requester->unfinished && requester->needs == TT_NEEDS_ANSWERS ? tt_requester_wake(requester) : TT_OK;
 }
 
-static tt_status enqueue(tt_alarm *alarm) {
+/* ---- Channels ---- */
+
+static uint32_t kind_at(const packet *p, uint32_t index) {
+    return 2 * p->request.reads + (p->wrapped >> index & 1);
+}
+
+static void enter_link(packet *p) {
+    p->legs[p->head++] = (leg){0};
+    p->in_line = false;
+    if (p->request.multicasts && p->head == 1)
+        p->gate = reserve_tree(p);
+    else if (!p->to && p->head == p->length)
+        p->gate = use_bank(p);
+    if (!p->active)
+        activate(p);
+}
+
+static void ask_for_channel(packet *p) {
+    const uint32_t link = p->path[p->head], kind = kind_at(p, p->head);
+    if (p->noc->taken[link][kind] < (p->head && p->request.reads ? ANSWER_CHANNELS : WRITE_CHANNELS)) {
+        p->noc->taken[link][kind]++;
+        enter_link(p);
+        return;
+    }
+    line *waiting = &p->noc->lines[link][kind];
+    p->in_line = true;
+    p->next_in_line = NULL;
+    *(waiting->first ? &waiting->last->next_in_line : &waiting->first) = p;
+    waiting->last = p;
+}
+
+static tt_status leave_channel(packet *p) {
+    const uint32_t link = p->path[p->kept], kind = kind_at(p, p->kept);
+    packet *heir = p->noc->lines[link][kind].first;
+    if (heir) {
+        p->noc->lines[link][kind].first = heir->next_in_line;
+        enter_link(heir);
+    } else {
+        p->noc->taken[link][kind]--;
+    }
+    if (p->kept++)
+        return TT_OK;
+    p->requester->unsent[p->request.reads]--;
+    return p->requester->needs == TT_NEEDS_ROOM ? tt_requester_wake(p->requester) : TT_OK;
+}
+
+/* ---- A tick ---- */
+
+static void add_demand(demand *d, uint32_t tick, float amount) {
+    *d = (demand){tick, d->tick == tick ? d->amount + amount : amount};
+}
+
+static float part_of(const demand *d, float most) {
+    return d->amount > most ? most / d->amount : 1;
+}
+
+/* The channel that a packet will have left by the end of this tick is free for the next, which can use what is left. */
+static tt_status prepare(packet *p) {
+    tt_noc *noc = p->noc;
+    const float step = (float)noc->costs->hop, buffer = (float)noc->costs->buffer_flits;
+    if (!p->in_line && p->head < p->length && p->legs[p->head - 1].sent > 0)
+        ask_for_channel(p);
+    while (p->kept < p->head && (!p->kept || p->legs[p->kept - 1].sent == p->amount)) {
+        const uint32_t next = p->kept + 1U;
+        const float room = next == p->length ? p->amount : buffer + (next < p->head ? p->legs[next].sent + step : 0);
+        if (p->legs[p->kept].sent + step <= p->amount || room < p->amount ||
+            (next == p->head && p->gate > noc->clock->now))
+            break;
+        TT_TRY(leave_channel(p));
+    }
+    return TT_OK;
+}
+
+static void want(packet *p) {
+    tt_noc *noc = p->noc;
+    const float step = (float)noc->costs->hop, buffer = (float)noc->costs->buffer_flits;
+    float limit = p->head == p->length ? p->amount : buffer;
+    if (p->gate > noc->clock->now + noc->costs->hop)
+        limit = 0;
+    for (uint32_t i = p->head; i-- > p->tail;) {
+        leg *it = &p->legs[i];
+        const float there = i ? least(it[-1].sent, it->sent + step) : least(p->amount, it->sent + p->pace);
+        const float end = least(there, limit);
+        it->wanted = end > it->sent ? end - it->sent : 0;
+        limit = it->sent + it->wanted + buffer;
+        add_demand(&noc->links[p->path[i]], noc->tick, it->wanted);
+    }
+    if (p->from && !p->tail)
+        add_demand(p->from, noc->tick, p->legs[0].wanted);
+    if (p->to && p->head == p->length)
+        add_demand(p->to, noc->tick, p->legs[p->head - 1].wanted);
+}
+
+/* Whether it has moved. */
+static bool move(packet *p) {
+    tt_noc *noc = p->noc;
+    const float step = (float)noc->costs->hop, buffer = (float)noc->costs->buffer_flits,
+                l1 = step * (float)(noc->costs->l1_rate / noc->costs->flit_bytes), crumb = 0.25F;
+    float limit = p->amount, moved = 0;
+    for (uint32_t i = p->head; i-- > p->tail;) {
+        leg *it = &p->legs[i];
+        const demand *memory = !i ? p->from : i + 1 == p->length ? p->to : NULL;
+        float part = part_of(&noc->links[p->path[i]], step);
+        if (memory)
+            part = least(part, part_of(memory, l1));
+        const float end = least(it->sent + it->wanted * part, limit);
+        it->sent = end + crumb >= p->amount ? p->amount : end;
+        limit = it->sent + buffer;
+        moved += it->wanted;
+    }
+    while (p->tail < p->kept && p->legs[p->tail].sent == p->amount)
+        p->tail++;
+    return moved > crumb;
+}
+
+static tt_status tick(tt_alarm *alarm) {
+    tt_noc *noc = (tt_noc *)alarm;
+    noc->tick++;
+    for (packet *p = noc->active.first; p; p = p->next)
+        TT_TRY(prepare(p));
+    for (packet *p = noc->active.first; p; p = p->next)
+        want(p);
+    packet *next = noc->active.first;
+    noc->active.first = NULL;
+    for (packet *p = next; p; p = next) {
+        next = p->next;
+        p->active = false;
+        if (!move(p) && p->in_line && (p->kept == p->head || p->legs[p->kept].sent < p->amount))
+            continue;
+        if (p->tail < p->length)
+            activate(p);
+        else
+            TT_TRY(land(p));
+    }
+    noc->ticking = noc->active.first;
+    return noc->ticking ? tt_clock_set(noc->clock, alarm, noc->clock->now + noc->costs->hop) : TT_OK;
+}
+
+/* ---- Requests ---- */
+
+static tt_status start(tt_alarm *alarm) {
     packet *p = (packet *)alarm;
     tt_noc *noc = p->noc;
-    source *from = source_of(p);
-    if (p->request.reads && p->request.bank != TT_NONE)
-        p->ready = use_channel(p, p->ready) - p->cycles;
-    p->alarm.ring = advance;
-    *(from->first ? &from->last->next : &from->first) = p;
-    from->last = p;
-    return from->first == p ? tt_clock_set(noc->clock, alarm, tt_max(p->ready, from->free)) : TT_OK;
+    ask_for_channel(p);
+    if (noc->ticking)
+        return TT_OK;
+    noc->ticking = true;
+    return tt_clock_set(noc->clock, &noc->alarm, noc->clock->now);
+}
+
+static tt_status fetch(tt_alarm *alarm) {
+    packet *p = (packet *)alarm;
+    alarm->ring = start;
+    return tt_clock_set(p->noc->clock, alarm, use_bank(p));
+}
+
+/* Of a multicast, the path to its farthest corner stands for the whole tree. */
+static void find_path(packet *p) {
+    const tt_request *request = &p->request;
+    const tt_xy near = p->requester->at, far = request->multicasts && !request->noc ? request->corner : request->far;
+    demand *near_memory = &p->noc->memories[tt_spot(near)];
+    demand *far_memory = request->bank == TT_NONE ? &p->noc->memories[tt_spot(far)] : NULL;
+    p->from = request->reads ? far_memory : near_memory;
+    p->to = request->reads ? near_memory : far_memory;
+    p->length = (uint8_t)tt_torus_path(p->noc->arch, request->noc, request->reads ? far : near,
+                                       request->reads ? near : far, p->path);
+    for (uint32_t i = 1; i + 1 < p->length; i++) {
+        const uint32_t here = p->path[i], next = p->path[i + 1];
+        const bool wraps = request->noc ? next / TT_WAYS > here / TT_WAYS : next / TT_WAYS < here / TT_WAYS;
+        const bool straight = here % TT_WAYS == p->path[i - 1] % TT_WAYS;
+        p->wrapped |= (uint32_t)(wraps || (straight && p->wrapped >> (i - 1) & 1)) << i;
+    }
 }
 
 tt_status tt_noc_request(tt_requester *requester, const tt_request *request) {
@@ -162,16 +326,30 @@ tt_status tt_noc_request(tt_requester *requester, const tt_request *request) {
         noc->spare = p->next;
     else
         TT_NEW(&noc->clock->arena, p, 1);
-    *p = (packet){{enqueue}, noc, requester, *request, .ready = requester->time};
-    p->cycles = tt_flit_cycles(costs, costs->link_rate, request->bytes, request->runs);
+    const uint32_t cycles = tt_flit_cycles(costs, costs->link_rate, request->bytes, request->runs);
+    *p = (packet){{start}, noc, requester, *request, .amount = (float)cycles, .pace = (float)costs->hop};
+    find_path(p);
+    for (uint32_t i = 0; !request->multicasts && i < p->length; i++)
+        noc->busy[p->path[i]] += cycles;
     requester->unfinished++;
     requester->unsent[request->reads]++;
-    if (!request->reads) {
-        p->length = tt_torus_path(noc->arch, request->noc, requester->at, request->far, p->path);
-        return enqueue(&p->alarm);
-    }
-    p->length = tt_torus_path(noc->arch, request->noc, request->far, requester->at, p->path);
-    p->ready += flight(noc, request->noc, requester->at, request->far) +
-                (request->bank == TT_NONE ? costs->l1_latency : costs->dram_latency);
-    return tt_clock_set(noc->clock, &p->alarm, p->ready);
+    if (!request->reads)
+        return tt_clock_set(noc->clock, &p->alarm, requester->time);
+    if (p->from)
+        p->pace *= (float)(costs->answer_rate / costs->link_rate);
+    else
+        p->alarm.ring = fetch;
+    return tt_clock_set(noc->clock, &p->alarm,
+                        requester->time + flight(noc, request->noc, requester->at, request->far) +
+                            (p->from ? costs->l1_latency : costs->dram_latency));
+}
+
+tt_status tt_noc_create(tt_clock *clock, const tt_arch *arch, const tt_costs *costs, uint64_t *busy, tt_noc **noc) {
+    TT_NEW(&clock->arena, *noc, 1);
+    (*noc)->alarm.ring = tick;
+    (*noc)->clock = clock;
+    (*noc)->arch = arch;
+    (*noc)->costs = costs;
+    (*noc)->busy = busy;
+    return TT_OK;
 }

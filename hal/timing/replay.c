@@ -1,7 +1,5 @@
 #include "hal/timing/replay.h"
 
-#include <stdlib.h>
-
 /* What ttnn's kernels spend between events with tracing on. Each is the usual gap between two timestamps in the traces
  * of a Wormhole card, and was not fitted to their total times. The kernels that read DRAM and L1 differ. */
 typedef struct habits {
@@ -113,6 +111,17 @@ static tt_status take_turn(tt_alarm *alarm) {
 }
 
 /* A trace names DRAM by its ports. tt-metal gives each bank of a tile a port of its own. */
+static void claim_port(replayer *r, const tt_chip *chip, uint32_t bank, const bool *used) {
+    for (uint32_t port = 0; port < TT_DRAM_PORTS; port++) {
+        const uint32_t spot = tt_spot(tt_node_position(r->arch, chip, tt_dram_node(bank, port)));
+        if (used[spot] && r->banks[spot] == TT_NONE) {
+            r->banks[spot] = bank;
+            r->habits = &dram_habits;
+            return;
+        }
+    }
+}
+
 static tt_status find_banks(replayer *r, const tt_traced_kernels *kernels) {
     tt_chip chip;
     TT_TRY(tt_chip_make(r->arch, 0, 0, 0, &chip));
@@ -123,18 +132,8 @@ static tt_status find_banks(replayer *r, const tt_traced_kernels *kernels) {
     for (uint32_t spot = 0; spot < TT_SPOTS; spot++)
         r->banks[spot] = TT_NONE;
     r->habits = &l1_habits;
-    for (uint32_t port = 0; port < TT_DRAM_PORTS * TT_DRAM_PORTS; port++) {
-        for (uint32_t bank = 0; bank < chip.dram_banks; bank++) {
-            for (uint32_t i = 0; i < TT_DRAM_PORTS; i++) {
-                const uint32_t spot = tt_spot(tt_node_position(r->arch, &chip, tt_dram_node(bank, i)));
-                if (used[spot] && r->banks[spot] == TT_NONE) {
-                    r->banks[spot] = bank;
-                    r->habits = &dram_habits;
-                    break;
-                }
-            }
-        }
-    }
+    for (uint32_t turn = 0; turn < TT_DRAM_PORTS * chip.dram_banks; turn++)
+        claim_port(r, &chip, turn % chip.dram_banks, used);
     return TT_OK;
 }
 
