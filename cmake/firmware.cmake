@@ -4,7 +4,7 @@ find_program(TT_GRAPH_CLANG NAMES clang REQUIRED DOC "The compiler for the firmw
 set(firmware ${PROJECT_SOURCE_DIR}/kernels/firmware)
 set(carried ${PROJECT_BINARY_DIR}/carried)
 file(MAKE_DIRECTORY ${carried})
-file(GLOB firmware_inputs CONFIGURE_DEPENDS include/tt_dtype.h kernels/*.h ${firmware}/*.h ${firmware}/*.ld
+file(GLOB firmware_inputs CONFIGURE_DEPENDS include/tt_dtype.h kernels/*.h kernels/chip/*.h ${firmware}/*.h ${firmware}/*.ld
      ${firmware}/compile_flags.txt ${firmware}/tensix/*.h)
 
 function(tt_carry name file)
@@ -34,7 +34,8 @@ foreach(chip ${chips})
     tt_firmware(worker ${chip} ${on_blackhole} worker.c noc.c step.c ../lane.c ../local.c)
     tt_firmware(ethernet ${chip} ${on_blackhole} ethernet.c noc.c ../router.c)
     tt_firmware(tensix ${chip} ${on_blackhole} tensix/thread.c tensix/unpack.c tensix/math.c tensix/sfpu.c
-                tensix/pack.c tensix/untilize_${chip}.c)
+                tensix/pack.c tensix/untilize_${chip}.c tensix/trays.c tensix/sweeps.c ../chip/sweep.c
+                ../chip/functions.c)
 endforeach()
 
 # ttsim is not built for the sanitizers, and reserves more addresses than they leave.

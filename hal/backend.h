@@ -12,6 +12,7 @@ typedef struct tt_load {
     tt_image image;
     tt_memory memory;
     tt_run_options options;
+    bool device_numerics;
     pthreadpool_t pool; /* NULL for one thread */
 } tt_load;
 

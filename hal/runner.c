@@ -1,8 +1,10 @@
 /* A program on a back end. */
 #include <sched.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
+#include "base/suggest.h"
 #include "hal/arrays.h"
 #include "hal/host_moves.h"
 
@@ -28,6 +30,20 @@ static tt_status start_threads(tt_load *load) {
     return *threads > 1 && !load->pool ? tt_no_memory() : TT_OK;
 }
 
+static tt_status choose_numerics(tt_load *load, const tt_backend *backend) {
+    static const char *const names[] = {"ieee", "device"};
+    const char *name = load->options.numerics;
+    load->options.numerics = NULL; /* The caller's string need not outlive the call. */
+    load->device_numerics = name && strcmp(name, names[1]) == 0;
+    if (!name || load->device_numerics)
+        return TT_OK;
+    if (strcmp(name, names[0]) != 0)
+        return tt_unknown_word("numerics", name, names, sizeof names / sizeof *names);
+    if (backend != &tt_emulator_backend)
+        return tt_error(TT_INVALID, "only the emulator has ieee numerics, and the back end is %s", backend->name);
+    return TT_OK;
+}
+
 static tt_status open_runner(tt_runner *runner) {
     tt_load *load = &runner->load;
     const tt_program *program = load->program;
@@ -35,6 +51,7 @@ static tt_status open_runner(tt_runner *runner) {
     load->options.backend = runner->backend->name;
     if (load->options.shuffle && runner->backend != &tt_emulator_backend)
         return tt_error(TT_INVALID, "only the emulator can shuffle, and the back end is %s", runner->backend->name);
+    TT_TRY(choose_numerics(load, runner->backend));
     TT_TRY(start_threads(load));
     TT_TRY(tt_image_build(program, &runner->arena, &load->image));
     TT_TRY(tt_memory_open(program, &load->image, &runner->arena, &load->memory));

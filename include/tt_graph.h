@@ -153,6 +153,7 @@ typedef struct tt_run_options {
     uint32_t threads;    /* default: one for each processor */
     bool shuffle;        /* the emulator delays and reorders whatever the hardware may, */
     uint64_t seed;       /* in a way that this decides */
+    const char *numerics; /* "ieee" (default), or "device": the emulator gives the chip's own bits, more slowly */
 } tt_run_options;
 
 /* Wall time on the host. */

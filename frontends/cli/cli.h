@@ -16,6 +16,7 @@ typedef enum cli_option {
     CLI_VERIFY,
     CLI_BACKEND,
     CLI_NO_FUSE,
+    CLI_NUMERICS,
     CLI_SHUFFLE,
     CLI_THREADS,
     CLI_REPEAT,

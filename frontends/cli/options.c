@@ -20,6 +20,7 @@ const cli_option_info cli_option_infos[CLI_OPTIONS] = {
     [CLI_VERIFY] = {"--verify", NULL, "compare the outputs with the reference evaluator's"},
     [CLI_BACKEND] = {"--backend", "B", "emulator (default) or ttsim"},
     [CLI_NO_FUSE] = {"--no-fuse", NULL, "store each node's result whole before the next node starts"},
+    [CLI_NUMERICS] = {"--numerics", "N", "the emulator's maths: ieee (default), or device for the chip's own bits"},
     [CLI_SHUFFLE] = {"--shuffle", "SEED", "the emulator delays and reorders whatever the hardware may", 0, 0,
                      UINT64_MAX},
     [CLI_THREADS] = {"--threads", "N", "host threads; default: one for each processor", 0, 1, 1024},

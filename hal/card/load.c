@@ -26,6 +26,8 @@ static void write_firmware(const tt_card *card, const tt_card_core *core, tt_fir
 
 static bool uses_tensix(const tt_lane_program *lane) {
     TT_EACH_COMMAND (command, lane->commands) {
+        if (command->opcode == TT_COMPUTE)
+            return true;
         if (command->opcode != TT_MOVE)
             continue;
         const tt_move *move = (const tt_move *)command;

@@ -1,6 +1,7 @@
 /* The device interface as copies in host memory. The verifier has checked every address. */
 #include "hal/access.h"
 #include "hal/emulator/emulator.h"
+#include "kernels/host/chip/model.h"
 #include "kernels/host/math.h"
 #include "kernels/host/step.h"
 
@@ -33,7 +34,11 @@ static void step(tt_dev *dev, const tt_step *what, const tt_place *from, const t
 }
 
 static void compute(tt_dev *dev, const tt_math *math, const tt_math_block *block) {
-    tt_host_math(math, block, dev->l1);
+    const tt_load *load = agent_of(dev)->emulator->load;
+    if (load->device_numerics)
+        tt_chip_math(math, block, dev->l1, load->program->machine.arch->id == TT_BLACKHOLE);
+    else
+        tt_host_math(math, block, dev->l1);
 }
 
 static bool idle(tt_dev *dev) {

@@ -13,6 +13,7 @@ enum {
     REPLY = 1 << 4,
     UNICAST = REPLY | 1 << 7 | 1 << 13,                     /* on virtual channel 1 */
     MULTICAST = REPLY | 1 << 5 | 1 << 7 | 1 << 8 | 4 << 13, /* on a reserved path of channel 4 */
+    TO_SENDER_TOO = 1 << 17,
     ADD_WORD = 0x107c,
     ONE_WORD = 0xf
 };
@@ -49,12 +50,13 @@ static void set_control(uint32_t buffer, uint32_t control) {
     TT_REGISTER(buffer + TT_NOC_CONTROL) = control;
 }
 
-/* Only routers multicast, and they use NoC 0, where the lowest corner is the first. */
+/* A multicast starts at the corner that its NoC comes to first, which on NoC 1 is the highest. */
 void tt_dev_multicast(tt_dev *dev, uint32_t first, uint32_t last, uint32_t to, uint32_t from, uint32_t bytes) {
-    const tt_noc_name corners = {dev->nodes[first].xy << XY_BITS | dev->nodes[last].xy, 0};
+    const uint32_t lowest = dev->nodes[first].xy, highest = dev->nodes[last].xy;
+    const tt_noc_name corners = {dev->niu == TT_NIU(0) ? lowest << XY_BITS | highest : highest << XY_BITS | lowest, 0};
     const uint32_t workers = ((last - first) % TT_GRID_PITCH + 1) * ((last - first) / TT_GRID_PITCH + 1);
     const tt_mover mover = tt_noc_writer(dev);
-    set_control(mover.buffer, MULTICAST | WRITE);
+    set_control(mover.buffer, MULTICAST | TO_SENDER_TOO | WRITE);
     tt_noc_run(dev, mover, &corners, to, from, bytes, workers);
     set_control(mover.buffer, UNICAST | WRITE);
 }

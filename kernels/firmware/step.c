@@ -76,24 +76,43 @@ TT_INLINE void transfer(tt_dev *dev, const tt_step *step, tt_place far, uint32_t
     }
 }
 
+static void multicast(tt_dev *dev, const tt_step *step, uint32_t from, const tt_place *to) {
+    tt_odometer odometer = {0};
+    do
+        tt_dev_multicast(dev, to->nodes[0], to->nodes[1], to->address + odometer.at.to.bytes,
+                         from + odometer.at.from.bytes, step->size);
+    while (tt_odometer_next(&odometer, step, 0));
+}
+
+TT_INLINE void await_coprocessor(tt_dev *dev) {
+    while (dev->tiles && tt_tile_job_runs()) {
+    }
+    dev->tiles = true;
+}
+
 void tt_dev_step(tt_dev *dev, const tt_step *step, const tt_place *from, const tt_place *to) {
     if (step->kind == TT_READ) {
         transfer(dev, step, *from, to->address, true);
     } else if (step->kind == TT_WRITE) {
         transfer(dev, step, *to, from->address, false);
+    } else if (step->kind == TT_MULTICAST) {
+        multicast(dev, step, from->address, to);
     } else if (step->kind == TT_TILES && step->tiles.block_ct) {
-        while (dev->tiles && tt_tile_job_runs()) {
-        }
-        tt_tile_job_start(step, from->address, to->address);
-        dev->tiles = true;
+        await_coprocessor(dev);
+        TT_TILE_JOB->step = step;
+        TT_TILE_JOB->from = from->address;
+        TT_TILE_JOB->to = to->address;
+        TT_TILE_JOB->math = 0;
+        tt_tile_job_start();
     } else {
         tt_local_step(step, tt_dev_l1(dev, from->address), tt_dev_l1(dev, to->address));
         tt_settle(dev->scratch);
     }
 }
 
-/* The coprocessor has no maths yet. */
 void tt_dev_compute(tt_dev *dev, const tt_math *math, const tt_math_block *block) {
-    (void)dev, (void)math, (void)block;
-    __builtin_trap();
+    await_coprocessor(dev);
+    TT_TILE_JOB->math = math;
+    TT_TILE_JOB->block = *block;
+    tt_tile_job_start();
 }

@@ -1,8 +1,10 @@
-/* The three threads of the coprocessor: their reset addresses, and their code after the first. */
+/* The three threads of the coprocessor: their reset addresses, and after each some of their code. The compiler names an
+ * object after its source. */
 PHDRS { unpack PT_LOAD; math PT_LOAD; pack PT_LOAD; }
 SECTIONS {
-    .unpack 0x6000 : { KEEP(*(.unpack)) *(.text* .rodata* .srodata*) } :unpack
-    .math 0xa000 : { KEEP(*(.math)) } :math
-    .pack 0xe000 : { KEEP(*(.pack)) } :pack
+    .pack 0xe000 : { KEEP(*(.pack)) */pack-*.o(.text*) */untilize_*.o(.text*) */sweeps-*.o(.text*) } :pack
+    ASSERT(. <= 0x12000, "the coprocessor's code runs into NCRISC's")
+    .math 0xa000 : { KEEP(*(.math)) */sweep-*.o(.text*) *(.rodata* .srodata*) } :math
+    .unpack 0x6000 : { KEEP(*(.unpack)) *(.text*) } :unpack
 }
 INCLUDE rules.ld

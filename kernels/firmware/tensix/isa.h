@@ -2,6 +2,7 @@
 #ifndef TT_KERNELS_FIRMWARE_TENSIX_ISA_H
 #define TT_KERNELS_FIRMWARE_TENSIX_ISA_H
 
+#include "kernels/chip/sfpu_code.h"
 #include "kernels/firmware/chip.h"
 
 /* Two ways to give the core's thread an instruction. A constant one can stand in the RISC-V code, rotated by two bits.
@@ -9,8 +10,6 @@
 #define PUSH(instruction) (TT_REGISTER(0xffe40000U) = (instruction))
 #define ISSUE(instruction)                                                                                             \
     __asm__ volatile(".word %0" ::"i"((uint32_t)(instruction) << 2 | (uint32_t)(instruction) >> 30) : "memory")
-
-#define OPCODE(code, fields) ((uint32_t)(code) << 24 | (fields))
 
 /* ---- Control ---- */
 
@@ -47,18 +46,21 @@ enum {
 #define CLEAR_ADC_ZW(unit) OPCODE(0x54, (unit) << 21 | 15)
 #define SETADCXX(unit, values) OPCODE(0x5e, (unit) << 21 | ((values)-1) << 10)
 
-enum { UNPACKER_A = 1, PACKERS = 4 };
+enum { UNPACKER_A = 1, UNPACKER_B = 2, PACKERS = 4 };
 enum { IN_Y = 1, IN_Z = 2, IN_W = 3, OUT_Y = 5 };
 
 /* ---- Unpackers, FPU and packers ---- */
 
 #define UNPACR(last_of_tile) OPCODE(0x42, 1 << 7 | (last_of_tile) << 6 | 1)
+enum { ON_UNPACKER_B = 1 << 23, UNPACK_NEXT_ROW = 1 << 21 | 1 << 17 }; /* The second steps both Y counters. */
 #define UNPACR_NOP_A(what) OPCODE(0x43, what)
-#define UNPACR_NOP_B(what) OPCODE(0x43, 1 << 23 | (what))
+#define UNPACR_NOP_B(what) OPCODE(0x43, ON_UNPACKER_B | (what))
 enum { SOURCE_CLEAR = 1, SOURCE_HAND_OVER = TT_BY_CHIP(7, 1 << 8) };
 
 #define MOVA2D(row) OPCODE(0x12, (row) << 17 | 2 << 12 | (row)) /* eight rows */
 #define ELWADD(mode) OPCODE(0x28, (mode) << TT_BY_CHIP(15, 14))
+#define MVMUL(mode, row) OPCODE(0x26, TT_BY_CHIP((mode) % 4 << 15, (mode) << 14) | (row))
+#define ZEROACC(wide, face) OPCODE(0x10, (wide) << TT_BY_CHIP(21, 18) | 1 << 19 | (face)) /* 16 rows */
 #define SETRWC(release) OPCODE(0x37, (release) << 22 | 15) /* zeroes the counters */
 enum { RELEASE_A = 1, RELEASE_B = 2 };
 
@@ -68,37 +70,6 @@ enum { PACK_LAST = 1, PACK_FLUSH = 2, PACK_STRIDED = 1 << 17 };
 
 /* Fields of a packer's address mode. Bits 3:0 are added to Y. */
 enum { Y_CLEAR = 1 << 5, OUT_Y_STEP = 1 << 6, Z_STEP = 1 << 12, Z_CLEAR = 1 << 13 };
-
-/* ---- SFPU: 32 lanes, which are the even or the odd columns of four rows of Dst ---- */
-
-#define SFPLOAD(to, view, row) OPCODE(0x70, (to) << 20 | (view) << 16 | (row))
-#define SFPSTORE(from, view, row, mode) OPCODE(0x72, (from) << 20 | (view) << 16 | (mode) << TT_BY_CHIP(14, 13) | (row))
-enum { VIEW_BFLOAT16 = 2, VIEW_32_BITS = 4, VIEW_HIGH_HALF = 15 };
-
-#define SFPLOADI_HIGH(to, value) OPCODE(0x71, (to) << 20 | (value))
-#define SFPLOADI_LOW(to, value) OPCODE(0x71, (to) << 20 | 2 << 16 | (value))
-
-#define SFP(code, to, from, number, mode) OPCODE(code, ((number)&0xfff) << 12 | (from) << 8 | (to) << 4 | (mode))
-#define SFP_EXPONENT(to, from) SFP(0x77, to, from, 0, 1)
-#define SFP_SIGNIFICAND(to, from) SFP(0x78, to, from, 0, 0)
-#define SFP_ADD(to, from) SFP(0x79, to, from, 0, 4)
-#define SFP_ADD_NUMBER(to, from, number) SFP(0x79, to, from, number, 5)
-#define SFP_TAKE_FROM(to, from) SFP(0x79, to, from, 0, 6) /* to = from - to */
-#define SFP_SHIFT(to, left_by) SFP(0x7a, to, left_by, 0, 0)
-#define SFP_SHIFT_NUMBER(to, left) SFP(0x7a, to, 0, left, 1)
-#define SFP_MOVE(to, from) SFP(0x7c, to, from, 0, 0)
-#define SFP_OR(to, from) SFP(0x7f, to, from, 0, 0)
-#define SFP_MAGNITUDE(to, from) SFP(0x89, to, from, 0, 1)
-#define SFP_NOP OPCODE(0x8f, 0)
-#define SFP_SORT(least, most) SFP(0x92, least, most, 0, 1)
-#define SFP_ROTATE(to, from) SFP(0x94, to, from, 0, 3) /* by one lane, in each row */
-
-/* These leave only some lanes working, until SFP_END_IF. The first two overwrite `spoilt`. */
-#define SFP_IF_GREATER(spoilt, than) SFP(0x79, spoilt, than, 0, 2)
-#define SFP_IF_AT_LEAST(from, number, spoilt) SFP(0x79, spoilt, from, -(number), 9)
-#define SFP_IF_ZERO(from) SFP(0x7b, 0, from, 0, 6)
-#define SFP_END_IF SFP(0x8a, 0, 0, 3, 10)
-enum { SFP_ZERO = 9 }; /* a register that is always 0 */
 
 /* ---- Configuration ---- */
 
@@ -132,9 +103,15 @@ enum {
     UNPACK_ADDRESS = UNPACK_DESCRIPTOR + 12,
     UNPACK_OUT_START = UNPACK_DESCRIPTOR + 20,
     UNPACK_X_SIZE = UNPACK_DESCRIPTOR + 22,
+    UNPACKER_B_WORDS = TT_BY_CHIP(40, 48), /* from the descriptor, mode, flags and address of A to those of B */
     PACK_FIRST_ROW = TT_BY_CHIP(152, 180), /* one for each packer */
     DST_ACCESS = 220                       /* Blackhole */
 };
+
+#define ALU_FORMATS_OF(source, packed, wide) ((wide)*3U << 29 | (packed) << 25 | (source) << 21 | (source) << 17)
+enum { KEEP_DENORMALS = 1 }; /* in ALU_ZEROS */
+enum { UNPACK_UNCOMPRESSED = 1 << 4, UNPACK_FULL_SPEED = 2 << 4 };
+enum { UNPACK_REACH = 1 << 13 }; /* of an unpacker's Y counter */
 
 /* Words that each thread has to itself. The modes are the first of several. */
 enum {
@@ -143,6 +120,8 @@ enum {
     IGNORE_FORMAT_OF_A = 2, /* Blackhole */
     IGNORE_FORMAT_OF_B = 3,
     SOURCE_A_ADDRESSING = TT_BY_CHIP(3, 5),
+    FIRST_PHASE = 6,     /* Wormhole */
+    MATH_MODE_SWAP = 48, /* likewise */
     MATH_SOURCE_MODE = TT_BY_CHIP(7, 12),
     MATH_SOURCE_MODE_STEP = TT_BY_CHIP(2, 1),
     MATH_DST_MODE = TT_BY_CHIP(23, 28),

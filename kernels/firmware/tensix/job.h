@@ -1,8 +1,8 @@
-/* How lane 0 hands a step to the coprocessor's three cores. */
+/* How lane 0 hands a step or a block of maths to the coprocessor's three cores. */
 #ifndef TT_KERNELS_FIRMWARE_TENSIX_JOB_H
 #define TT_KERNELS_FIRMWARE_TENSIX_JOB_H
 
-#include "kernels/command.h"
+#include "kernels/math.h"
 #include "kernels/firmware/chip.h"
 
 typedef enum tt_core { TT_LANE_CORE, TT_UNPACK_CORE, TT_MATH_CORE, TT_PACK_CORE } tt_core;
@@ -10,6 +10,8 @@ typedef enum tt_core { TT_LANE_CORE, TT_UNPACK_CORE, TT_MATH_CORE, TT_PACK_CORE 
 typedef struct tt_tile_job {
     const tt_step *step;
     uint32_t from, to;
+    const tt_math *math; /* NULL for a step */
+    tt_math_block block;
     union {
         uint8_t of[4]; /* by core: each clears its own when it has finished */
         uint32_t any;
@@ -27,11 +29,8 @@ TT_INLINE bool tt_tile_job_runs(void) {
     return TT_TILE_JOB->busy.any;
 }
 
-/* The last job must have finished. */
-TT_INLINE void tt_tile_job_start(const tt_step *step, uint32_t from, uint32_t to) {
-    TT_TILE_JOB->step = step;
-    TT_TILE_JOB->from = from;
-    TT_TILE_JOB->to = to;
+/* Its fields may only be filled in once the last job has finished. */
+TT_INLINE void tt_tile_job_start(void) {
     TT_TILE_JOB->busy.any = 1 << 8 * TT_UNPACK_CORE | 1 << 8 * TT_MATH_CORE | 1 << 8 * TT_PACK_CORE;
     tt_settle(&TT_TILE_JOB->scratch);
     TT_MAILBOX(TT_UNPACK_CORE) = 1;

@@ -1,4 +1,5 @@
 /* TRISC 1: makes each block in Dst. First its tiles are brought there, then the SFPU finishes them for the packer. */
+#include "kernels/firmware/tensix/compute.h"
 #include "kernels/firmware/tensix/sfpu.h"
 
 enum { FPU_ROWS = 8 }; /* that one instruction works on */
@@ -12,11 +13,7 @@ static void set_mode(uint32_t mode, uint32_t source_rows, uint32_t dst_rows) {
 }
 
 static void start(void) {
-    ISSUE(SETC16(CONFIG_BANK, 0));
-    if (TT_ON_BLACKHOLE) {
-        ISSUE(SETC16(IGNORE_FORMAT_OF_A, 1));
-        ISSUE(SETC16(IGNORE_FORMAT_OF_B, 1));
-    }
+    tt_thread_start();
     set_mode(TT_MODE_STAY, 0, 0);
     set_mode(TT_MODE_NEXT_LANES, 0, 2);
     set_mode(TT_MODE_NEXT_ROWS, FPU_ROWS, FPU_ROWS);
@@ -65,7 +62,12 @@ void tt_math_main(void) {
     uint32_t rows = 0;
     start();
     for (;;) {
-        if (tt_thread_begin(&thread, TT_UNPACK_CORE))
+        if (tt_thread_wait(&thread, TT_UNPACK_CORE)) {
+            tt_sfpu_compute();
+            tt_thread_end(TT_MATH_CORE);
+            continue;
+        }
+        if (tt_thread_begin(&thread))
             rows = configure(&thread.plan);
         do {
             const uint32_t first = thread.block.dst, end = first + thread.block.rt * thread.block.ct * TT_SLOT_ROWS;

@@ -1,6 +1,8 @@
 /* TRISC 2: blocks from Dst to L1, as tiles or as rows. */
 #include "kernels/firmware/tensix/pack.h"
 
+#include "kernels/firmware/tensix/compute.h"
+
 void tt_pack_main(void);
 TT_ENTRY("pack", 2048, "call tt_pack_main");
 
@@ -104,32 +106,83 @@ static void pack_rows(const tt_thread *thread, tt_untilizer *untilizer) {
 }
 
 static void start(void) {
-    ISSUE(SETC16(CONFIG_BANK, 0));
+    tt_thread_start();
     tt_tensix_configure(PACK_EDGE, 0xffff); /* all columns */
     for (uint32_t i = 0; i < TT_PACKERS; i++)
         tt_tensix_configure(PACK_COUNTERS + i, TT_FACE << 8);
 }
 
-static void configure(const tt_plan *plan) {
+/* Returns the length of what it has recorded for a tile, or 0 for pack untilize. */
+static uint32_t configure(const tt_plan *plan, tt_untilizer *untilizer) {
     enum { READ_32_BITS = 1, READ_UNSIGNED = 2 };
     const uint32_t bytes = plan->result == FORMAT_INT8 ? READ_UNSIGNED : 0;
     tt_tensix_configure(PACK_READ, plan->result == FORMAT_16_BITS ? 0 : READ_32_BITS | bytes);
     ISSUE(CLEAR_ADC_XY(PACKERS));
     ISSUE(CLEAR_ADC_ZW(PACKERS));
+    if (plan->tiles.to_form != TT_ROWS)
+        return configure_tiles(plan);
+    tt_untilize_configure(untilizer, plan);
+    return 0;
+}
+
+/* ---- Results of maths ---- */
+
+typedef struct result_packer {
+    tt_plan plan;
+    tt_untilizer untilizer;
+    uint32_t tile_length;
+    uint32_t lone_rows; /* that are too far apart for the packer's own stride, and go one by one */
+} result_packer;
+
+static void deliver(void *unit, const tt_stream *stream, uint32_t address) {
+    const result_packer *it = unit;
+    const uint32_t first = tt_result_spot(stream->type).row;
+    ISSUE(SEMWAIT(TT_RESULT_FULL, WHILE_ZERO));
+    if (it->tile_length) {
+        tt_packer_aim(address, first);
+        PUSH(REPLAY(it->tile_length));
+    } else {
+        for (uint32_t row = 0; !row || row < it->lone_rows; row++) {
+            PUSH(SETADC(PACKERS, IN_Z, row % TT_FACE));
+            tt_untilize(&it->untilizer, &it->plan, first + row / TT_FACE * TT_BAND_ROWS, address + row * stream->pitch);
+        }
+    }
+    ISSUE(STALLWAIT(BLOCK_ALL, PACKERS_IDLE));
+    ISSUE(SEMGET(TT_RESULT_FULL));
+}
+
+/* To the packer, a result is a tile that is copied in its own type. */
+static __attribute__((noinline)) void pack_results(void) {
+    static const tt_recipe_calls calls = {.deliver = deliver};
+    tt_math math;
+    result_packer it;
+    tt_cook cook = tt_job_cook(&calls, &it, &math);
+    const tt_stream *stream = tt_packed_stream(&math, cook.block.last);
+    it.lone_rows = TT_ON_BLACKHOLE && stream->pitch > UINT16_MAX ? math.rows : 0;
+    const tt_tiles tiles = {TT_FACES, stream->form, TT_TILE, TT_TILE, it.lone_rows ? 1 : math.rows,
+                            tt_stream_columns(&math, stream)};
+    tt_plan_step(&it.plan, &(tt_step){TT_TILES, 0, stream->type, stream->type, stream->pitch, .tiles = tiles});
+    it.tile_length = configure(&it.plan, &it.untilizer);
+    if (!it.tile_length) {
+        it.untilizer.ct = 1;
+        tt_untilize_record(&it.untilizer, &it.plan);
+    }
+    tt_cook_block(&cook);
 }
 
 void tt_pack_main(void) {
     tt_thread thread = {0};
     tt_untilizer untilizer = {0};
-    uint32_t tile_length = 0; /* 0 when untilizing */
+    uint32_t tile_length = 0;
     start();
     for (;;) {
-        if (tt_thread_begin(&thread, TT_UNPACK_CORE)) {
-            configure(&thread.plan);
-            tile_length = thread.plan.tiles.to_form == TT_ROWS ? 0 : configure_tiles(&thread.plan);
-            if (!tile_length)
-                tt_untilize_configure(&untilizer, &thread.plan);
+        if (tt_thread_wait(&thread, TT_UNPACK_CORE)) {
+            pack_results();
+            tt_thread_end(TT_PACK_CORE);
+            continue;
         }
+        if (tt_thread_begin(&thread))
+            tile_length = configure(&thread.plan, &untilizer);
         do {
             ISSUE(SEMWAIT(TT_HALVES_FULL, WHILE_ZERO));
             if (tile_length)

@@ -1,6 +1,6 @@
 #include "kernels/firmware/tensix/sfpu.h"
 
-#include "kernels/number.h"
+#include "kernels/chip/functions.h"
 
 enum { LANE_ROWS = 4 };
 
@@ -10,8 +10,8 @@ static void bfloat16_to_bits(uint32_t rows) {
     for (uint32_t row = 0; row < rows; row += LANE_ROWS) {
 #pragma unroll
         for (int columns = 0; columns < 2; columns++) {
-            ISSUE(SFPLOAD(0, VIEW_BFLOAT16, 0));
-            ISSUE(SFPSTORE(0, VIEW_HIGH_HALF, 0, TT_MODE_NEXT_LANES));
+            ISSUE(SFP_LOAD(0, VIEW_BFLOAT16, 0));
+            ISSUE(SFP_STORE_AND_STEP(0, VIEW_HIGH_HALF, 0));
         }
     }
 }
@@ -24,23 +24,20 @@ static void bfloat16_to_bits(uint32_t rows) {
         ISSUE(SFP_SHIFT_NUMBER(to, -31));                                                                              \
     } while (0)
 
+/* The values came straight from the unpacker, so the replay buffer is free. */
 static void round_to_bfloat16(uint32_t rows) {
-    enum { VALUE, RESULT, MAGNITUDE, UNDER_HALF, INFINITE, QUIET };
-    ISSUE(SFPLOADI_LOW(UNDER_HALF, 0x7fff));
-    ISSUE(SFPLOADI_HIGH(INFINITE, TT_INFINITY_BITS >> 16));
-    ISSUE(SFPLOADI_HIGH(QUIET, 0x40));
-    for (uint32_t row = 0; row < rows; row += LANE_ROWS / 2) {
-        ISSUE(SFPLOAD(VALUE, VIEW_32_BITS, 0));
-        TAKE_BIT(RESULT, VALUE, 16);
-        ISSUE(SFP_ADD(RESULT, UNDER_HALF));
-        ISSUE(SFP_ADD(RESULT, VALUE));
-        ISSUE(SFP_MAGNITUDE(MAGNITUDE, VALUE));
-        ISSUE(SFP_IF_GREATER(MAGNITUDE, INFINITE));
-        ISSUE(SFP_MOVE(RESULT, VALUE));
-        ISSUE(SFP_OR(RESULT, QUIET));
-        ISSUE(SFP_END_IF);
-        ISSUE(SFPSTORE(RESULT, VIEW_HIGH_HALF, TT_HALF_ROWS / 2, TT_MODE_NEXT_LANES));
+    const tt_function narrowing = tt_narrowing();
+    const uint32_t length = narrowing.count - narrowing.setup + 2;
+    for (uint32_t i = 0; i < narrowing.count; i++) {
+        if (i == narrowing.setup) {
+            PUSH(RECORD(length));
+            ISSUE(SFP_LOAD(TT_ARGUMENT, VIEW_32_BITS, 0));
+        }
+        PUSH(narrowing.words[i]);
     }
+    PUSH(SFP_STORE_AND_STEP(narrowing.result, VIEW_HIGH_HALF, TT_HALF_ROWS / 2));
+    for (uint32_t row = 0; row < rows; row += LANE_ROWS / 2)
+        PUSH(REPLAY(length));
 }
 
 /* ---- Block floats: a row of Dst is a block ---- */
@@ -68,7 +65,7 @@ static void find_shared_exponent(void) {
 TT_INLINE void round_in_block(const int bits) {
     const int dropped = 24 - bits;
     ISSUE(SFP_EXPONENT(SHIFT, VALUE));
-    ISSUE(SFP_IF_ZERO(SHIFT));
+    ISSUE(SFP_IF(SHIFT, IF_ZERO));
     ISSUE(SFP_MOVE(VALUE, SFP_ZERO));
     ISSUE(SFP_END_IF);
     ISSUE(SFP_TAKE_FROM(SHIFT, SHARED));
@@ -93,19 +90,19 @@ TT_INLINE void round_in_block(const int bits) {
     ISSUE(SFP_SHIFT_NUMBER(CODE, dropped));
     ISSUE(SFP_SHIFT(CODE, SHIFT));
     ISSUE(SFP_ADD(REST, CODE));
-    ISSUE(SFP_IF_ZERO(CODE));
+    ISSUE(SFP_IF(CODE, IF_ZERO));
     ISSUE(SFP_MOVE(REST, SFP_ZERO));
     ISSUE(SFP_END_IF);
     ISSUE(SFP_IF_AT_LEAST(SHIFT, bits + 1, SPARE));
     ISSUE(SFP_MOVE(REST, SFP_ZERO));
     ISSUE(SFP_END_IF);
-    ISSUE(SFPSTORE(REST, VIEW_32_BITS, 0, TT_MODE_NEXT_LANES));
+    ISSUE(SFP_STORE_AND_STEP(REST, VIEW_32_BITS, 0));
 }
 
 TT_INLINE void round_to_blocks(uint32_t rows, const int bits) {
     for (uint32_t row = 0; row < rows; row += LANE_ROWS) {
-        ISSUE(SFPLOAD(VALUE, VIEW_32_BITS, 0));
-        ISSUE(SFPLOAD(ODD_VALUE, VIEW_32_BITS, 2));
+        ISSUE(SFP_LOAD(VALUE, VIEW_32_BITS, 0));
+        ISSUE(SFP_LOAD(ODD_VALUE, VIEW_32_BITS, 2));
         find_shared_exponent();
         round_in_block(bits);
         ISSUE(SFP_MOVE(VALUE, ODD_VALUE));
@@ -113,13 +110,18 @@ TT_INLINE void round_to_blocks(uint32_t rows, const int bits) {
     }
 }
 
+void tt_sfpu_round_to_blocks(tt_dtype type, uint32_t rows) {
+    if (type == TT_BFLOAT8_B)
+        round_to_blocks(rows, 7);
+    else
+        round_to_blocks(rows, 3);
+}
+
 void tt_sfpu_finish(const tt_plan *plan, uint32_t rows) {
     if (plan->finish == TT_FINISH_BITS)
         bfloat16_to_bits(rows);
     else if (plan->finish == TT_FINISH_BFLOAT16)
         round_to_bfloat16(rows);
-    else if (plan->to_type == TT_BFLOAT8_B)
-        round_to_blocks(rows, 7);
     else
-        round_to_blocks(rows, 3);
+        tt_sfpu_round_to_blocks(plan->to_type, rows);
 }

@@ -5,6 +5,14 @@
 #define MOP_FLAGS TT_REGISTER(0xffb80004U)
 #define MOP_INSTRUCTION TT_REGISTER(0xffb8000cU)
 
+void tt_thread_start(void) {
+    ISSUE(SETC16(CONFIG_BANK, 0));
+    if (TT_ON_BLACKHOLE) {
+        ISSUE(SETC16(IGNORE_FORMAT_OF_A, 1));
+        ISSUE(SETC16(IGNORE_FORMAT_OF_B, 1));
+    }
+}
+
 void tt_tensix_drain(void) {
     tt_settle(THREAD_DONE);
 }
@@ -23,7 +31,7 @@ void tt_tensix_record(uint32_t length) {
 
 /* ---- Plans ---- */
 
-static tt_format format_of(tt_dtype type) {
+tt_format tt_format_of(tt_dtype type) {
     if (tt_is_block_float(type))
         return type == TT_BFLOAT8_B ? FORMAT_BFLOAT8 : FORMAT_BFLOAT4;
     return type == TT_UINT8 ? FORMAT_INT8 : tt_element_bytes(type) == 2 ? FORMAT_16_BITS : FORMAT_FLOAT32;
@@ -31,8 +39,8 @@ static tt_format format_of(tt_dtype type) {
 
 static void plan_values(tt_plan *plan) {
     const tt_dtype from = plan->from_type, to = plan->to_type;
-    plan->unpacked = from == TT_BFLOAT16 && to != from ? FORMAT_BFLOAT16 : format_of(from);
-    plan->packed = format_of(to);
+    plan->unpacked = from == TT_BFLOAT16 && to != from ? FORMAT_BFLOAT16 : tt_format_of(from);
+    plan->packed = tt_format_of(to);
     plan->result = tt_is_block_float(to) ? FORMAT_FLOAT32 : plan->packed;
 
     if (plan->unpacked == FORMAT_FLOAT32)
@@ -60,6 +68,12 @@ static void plan_faces(tt_plan *plan) {
                         tiles->width == TT_TILE && tiles->height > 1;
 }
 
+void tt_plan_step(tt_plan *plan, const tt_step *step) {
+    *plan = (tt_plan){.tiles = step->tiles, .pitch = step->size, .from_type = step->from_type, .to_type = step->to_type};
+    plan_values(plan);
+    plan_faces(plan);
+}
+
 static bool replan(tt_thread *thread) {
     const tt_step *step = thread->step;
     const uint32_t *tiles = (const uint32_t *)&step->tiles;
@@ -71,10 +85,7 @@ static bool replan(tt_thread *thread) {
     planned[1] = step->size;
     planned[2] = tiles[0];
     planned[3] = tiles[1];
-    thread->plan =
-        (tt_plan){.tiles = step->tiles, .pitch = step->size, .from_type = step->from_type, .to_type = step->to_type};
-    plan_values(&thread->plan);
-    plan_faces(&thread->plan);
+    tt_plan_step(&thread->plan, step);
     return true;
 }
 
@@ -93,10 +104,17 @@ TT_INLINE void start_row(tt_thread *thread) {
     block->ct = least(thread->plan.tiles.block_ct, thread->across.count);
 }
 
-bool tt_thread_begin(tt_thread *thread, tt_core sender) {
+bool tt_thread_wait(tt_thread *thread, tt_core sender) {
     /* Using the word keeps later loads behind it. */
     __asm__ volatile("and zero, zero, %0" ::"r"(TT_MAILBOX(sender)) : "memory");
     tt_refresh();
+    if (!TT_TILE_JOB->math)
+        return false;
+    thread->planned[0] = UINT32_MAX;
+    return true;
+}
+
+bool tt_thread_begin(tt_thread *thread) {
     thread->step = TT_TILE_JOB->step;
     thread->from = TT_TILE_JOB->from;
     thread->to = TT_TILE_JOB->to;

@@ -6,15 +6,16 @@
 #ifndef TT_KERNELS_FIRMWARE_TENSIX_THREAD_H
 #define TT_KERNELS_FIRMWARE_TENSIX_THREAD_H
 
+#include "kernels/chip/dst.h"
 #include "kernels/firmware/tensix/isa.h"
 #include "kernels/firmware/tensix/job.h"
 #include "kernels/walk.h"
 
-/* In Dst, face (i, j) of a tile of any size starts at row 32 i + 16 j. */
-enum { TT_FACE_ROWS = 16, TT_BAND_ROWS = 32, TT_SLOT_ROWS = 64, TT_HALF_ROWS = 512, TT_LINE = 16 };
+enum { TT_LINE = 16 };
 
-/* The math core owns the halves that are not full, and lends one to an unpacker that writes Dst itself. */
-enum { TT_HALVES_FULL, TT_HALF_LENT, TT_HALF_RETURNED };
+/* Semaphores. The math core owns the halves that are not full, and lends one to an unpacker that writes Dst itself.
+ * Maths divides Dst in its own way, and has the rest. */
+enum { TT_HALVES_FULL, TT_HALF_LENT, TT_HALF_RETURNED, TT_RESULT_FULL, TT_TRAY_FULL, TT_SEMAPHORES = TT_TRAY_FULL + TT_TRAYS };
 
 /* How values reach Dst. No way changes one: a number format would lose NaN, -0 and denormals. */
 typedef enum tt_way {
@@ -56,10 +57,18 @@ typedef struct tt_thread {
     tt_plan plan;
 } tt_thread;
 
-/* Waits to hear of a job from `sender`, and stands at its first block. True if the plan differs from the last. */
-bool tt_thread_begin(tt_thread *thread, tt_core sender);
+void tt_thread_start(void);
+
+/* Waits to hear of a job from `sender`. True if it is maths, after which no plan counts as configured. */
+bool tt_thread_wait(tt_thread *thread, tt_core sender);
+
+/* Stands at a step's first block. True if the plan differs from the last. */
+bool tt_thread_begin(tt_thread *thread);
 bool tt_thread_next(tt_thread *thread); /* False after the last block. */
 void tt_thread_end(tt_core core);
+
+void tt_plan_step(tt_plan *plan, const tt_step *step);
+tt_format tt_format_of(tt_dtype type); /* that keeps its bits */
 
 void tt_tensix_drain(void);
 void tt_tensix_configure(uint32_t word, uint32_t value); /* The unit that it belongs to must be idle. */

@@ -1,13 +1,8 @@
 /* TRISC 0: tiles or rows from L1 to SrcA, or to Dst. It also sets what the threads share, before they hear of a job. */
-#include "kernels/firmware/tensix/thread.h"
+#include "kernels/firmware/tensix/compute.h"
 
-enum {
-    REACH = 1 << 13, /* lines from the unpacker's address, by its Y counter */
-    ROW_0 = 64,      /* the address of the first row of SrcA, and of Dst */
-    UNCOMPRESSED = 1 << 4,
-    FULL_SPEED = 2 << 4,
-    TILIZE = 1 << 9
-};
+enum { ROW_0 = 64 }; /* the address of the first row of SrcA, and of Dst */
+enum { TILIZE = 1 << 9 };
 
 /* A tile is unpacked in pieces, in two loops. A step is in lines of L1 and rows of Dst. */
 typedef struct pieces {
@@ -58,12 +53,12 @@ static void configure_unpacker(unpacker *it, const tt_plan *plan) {
     it->exponents = tt_is_block_float(plan->from_type);
     it->clears = plan->way == TT_WAY_ADD && rows < TT_SLOT_ROWS;
     const struct piece_loop outer = it->pieces.outer, inner = it->pieces.inner;
-    const bool four = plan->faces_across == 2 && outer.count == 2 && outer.lines + inner.lines < REACH;
+    const bool four = plan->faces_across == 2 && outer.count == 2 && outer.lines + inner.lines < UNPACK_REACH;
     it->quick = it->exponents || it->clears ? 0 : four ? 4 : outer.count * inner.count == 1;
-    tt_tensix_configure(UNPACK_DESCRIPTOR, TT_LINE / bytes << 16 | UNCOMPRESSED | plan->unpacked);
+    tt_tensix_configure(UNPACK_DESCRIPTOR, TT_LINE / bytes << 16 | UNPACK_UNCOMPRESSED | plan->unpacked);
     tt_tensix_configure(UNPACK_X_SIZE, TT_LINE / bytes);
     tt_tensix_configure(UNPACK_DIMENSIONS, 1 << 16 | rows);
-    tt_tensix_configure(UNPACK_MODE, (tilize ? plan->pitch / TT_LINE << 16 | TILIZE : 0) | FULL_SPEED | plan->unpacked);
+    tt_tensix_configure(UNPACK_MODE, (tilize ? plan->pitch / TT_LINE << 16 | TILIZE : 0) | UNPACK_FULL_SPEED | plan->unpacked);
     tt_tensix_configure(UNPACK_FLAGS, direct << 4 | 1);
     tt_tensix_configure(UNPACK_OUT_XY, TT_FACE * bytes << TT_BY_CHIP(12, 16));
     PUSH(SETC16(SOURCE_A_ADDRESSING, direct ? 0 : 4));
@@ -71,28 +66,29 @@ static void configure_unpacker(unpacker *it, const tt_plan *plan) {
 }
 
 static void configure_math(const tt_plan *plan) {
-    enum { UNSIGNED = 3 << 15, DST_32_BITS = 3 << 29 };
+    enum { UNSIGNED = 3 << 15 };
     const uint32_t source = plan->way == TT_WAY_WIDEN ? FORMAT_TF32 : plan->unpacked;
     const uint32_t bytes = plan->way == TT_WAY_ADD ? 1U << 31 | UNSIGNED : 0;
-    tt_tensix_configure(ALU_FORMATS, bytes | (plan->way == TT_WAY_MOVE ? 0 : DST_32_BITS) | plan->result << 25 |
-                                         source << 21 | source << 17);
+    tt_tensix_configure(ALU_FORMATS, bytes | ALU_FORMATS_OF(source, plan->result, plan->way != TT_WAY_MOVE));
+    tt_tensix_configure(ALU_ZEROS, KEEP_DENORMALS);
 }
 
 static void start(void) {
-    enum { KEEP_DENORMALS = 1, REMAP_AND_SWIZZLE = 3 };
-    ISSUE(SETC16(CONFIG_BANK, 0));
+    enum { REMAP_AND_SWIZZLE = 3 };
+    tt_thread_start();
     /* Blackhole's pack untilize needs this. It changes how every unit addresses Dst, so it is set once, before any has
      * written there, and whatever the math core does can be untilized. */
     if (TT_ON_BLACKHOLE)
         tt_tensix_configure(DST_ACCESS, REMAP_AND_SWIZZLE);
-    tt_tensix_configure(ALU_ZEROS, KEEP_DENORMALS);
     tt_tensix_configure(UNPACK_OUT_START, ROW_0);
     tt_tensix_configure(UNPACK_OUT_COUNTED, 1 << 8);
     ISSUE(CLEAR_ADC_XY(UNPACKER_A));
     ISSUE(CLEAR_ADC_ZW(UNPACKER_A));
     ISSUE(SEMINIT(TT_HALVES_FULL, 2));
-    ISSUE(SEMINIT(TT_HALF_LENT, 1));
-    ISSUE(SEMINIT(TT_HALF_RETURNED, 1));
+    for (uint32_t semaphore = TT_HALF_LENT; semaphore < TT_SEMAPHORES; semaphore++)
+        PUSH(SEMINIT(semaphore, 1));
+    tt_trays_start();
+    tt_tensix_drain();
 }
 
 /* It waits for the unpacker, so tiles that Y can reach do without it. */
@@ -104,7 +100,7 @@ static void aim(unpacker *it, uint32_t line) {
 
 /* The instruction that points Y at `line`. Up to `span` more lines may be added to it. */
 TT_INLINE uint32_t reach(unpacker *it, uint32_t line, uint32_t span) {
-    if (line - it->line >= REACH - span)
+    if (line - it->line >= UNPACK_REACH - span)
         aim(it, line);
     return SETADC(UNPACKER_A, IN_Y, line - it->line);
 }
@@ -179,22 +175,35 @@ static void unpack_block(unpacker *it, const tt_thread *thread) {
     unpack_tiles(it, thread, false);
 }
 
+TT_INLINE void wake_others(void) {
+    TT_MAILBOX(TT_MATH_CORE) = 1;
+    TT_MAILBOX(TT_PACK_CORE) = 1;
+}
+
+static void unpack_step(unpacker *it, tt_thread *thread) {
+    if (tt_thread_begin(thread)) {
+        configure_math(&thread->plan);
+        configure_unpacker(it, &thread->plan);
+        aim(it, 1);
+        tt_tensix_drain();
+    }
+    wake_others();
+    do
+        unpack_block(it, thread);
+    while (tt_thread_next(thread));
+}
+
 void tt_unpack_main(void) {
     tt_thread thread = {0};
     unpacker it = {0};
     start();
-    aim(&it, 1);
     for (;;) {
-        if (tt_thread_begin(&thread, TT_LANE_CORE)) {
-            configure_math(&thread.plan);
-            configure_unpacker(&it, &thread.plan);
-            tt_tensix_drain();
+        if (tt_thread_wait(&thread, TT_LANE_CORE)) {
+            wake_others();
+            tt_trays_fill();
+        } else {
+            unpack_step(&it, &thread);
         }
-        TT_MAILBOX(TT_MATH_CORE) = 1;
-        TT_MAILBOX(TT_PACK_CORE) = 1;
-        do
-            unpack_block(&it, &thread);
-        while (tt_thread_next(&thread));
         tt_thread_end(TT_UNPACK_CORE);
     }
 }
