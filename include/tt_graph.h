@@ -149,10 +149,10 @@ typedef struct tt_runner tt_runner;
 
 /* All zero gives the defaults, as does a NULL pointer to it. */
 typedef struct tt_run_options {
-    const char *backend; /* "emulator" (default) or "ttsim" */
-    uint32_t threads;    /* default: one for each processor */
-    bool shuffle;        /* the emulator delays and reorders whatever the hardware may, */
-    uint64_t seed;       /* in a way that this decides */
+    const char *backend;  /* "emulator" (default) or "ttsim" */
+    uint32_t threads;     /* default: one for each processor */
+    bool shuffle;         /* the emulator delays and reorders whatever the hardware may, */
+    uint64_t seed;        /* in a way that this decides */
     const char *numerics; /* "ieee" (default), or "device": the emulator gives the chip's own bits, more slowly */
 } tt_run_options;
 

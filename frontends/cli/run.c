@@ -40,7 +40,7 @@ static tt_status execute(cli_call *call, run *state) {
                               .threads = (uint32_t)call->numbers[CLI_THREADS],
                               .shuffle = call->options[CLI_SHUFFLE] != NULL,
                               .seed = call->numbers[CLI_SHUFFLE],
-.numerics = call->options[CLI_NUMERICS]};
+                              .numerics = call->options[CLI_NUMERICS]};
     TT_TRY(tt_runner_open(call->program, &options, &state->runner));
     uint64_t runs = tt_max(call->numbers[CLI_REPEAT], 1);
     tt_seconds best = {INFINITY, INFINITY, INFINITY};
@@ -89,6 +89,6 @@ const cli_command cli_run = {.name = "run",
                              .fewest_arguments = 1,
                              .most_arguments = 1,
                              .options = CLI_COMPILE_OPTIONS | 1 << CLI_INPUT | 1 << CLI_OUTPUT_DIR |
-                                        1 << CLI_DUMP_PAGES | 1 << CLI_VERIFY | 1 << CLI_NUMERICS | 1 << CLI_SHUFFLE | 1 << CLI_THREADS |
-                                        1 << CLI_REPEAT,
+                                        1 << CLI_DUMP_PAGES | 1 << CLI_VERIFY | 1 << CLI_NUMERICS | 1 << CLI_SHUFFLE |
+                                        1 << CLI_THREADS | 1 << CLI_REPEAT,
                              .perform = perform};

@@ -12,6 +12,7 @@
 
 #include <inttypes.h>
 
+#include "kernels/chip/cycles.h"
 #include "kernels/walk.h"
 
 // clang-format off
@@ -71,10 +72,10 @@ uint32_t tt_wire_cycles(const tt_costs *costs, uint32_t bytes) {
 /* The SFPU's instructions for a whole tile, where it has to round or to move bits (kernels/firmware/tensix/sfpu.c). */
 static uint32_t rounding_cycles(tt_dtype from, tt_dtype to) {
     if (tt_is_block_float(to))
-        return 1400;
+        return TT_BLOCK_ROUNDING_CYCLES;
     if (to != TT_BFLOAT16 || from == to)
         return 0;
-    return from == TT_FLOAT32 ? 400 : 64;
+    return from == TT_FLOAT32 ? 370 : 64;
 }
 
 /* The slowest of unpacker, SFPU and packer sets the pace, and 32-bit values take twice as long as the rest. */
@@ -111,29 +112,8 @@ uint64_t tt_local_cycles(const tt_costs *costs, const tt_step *step, uint32_t ad
     return points * lines * (costs->line + core_run_cycles(costs, step, TT_FACE, addresses | step->size));
 }
 
-/* The SFPU takes 32 values at a time, and a cycle for each instruction. These are for one such group. */
-static const uint8_t sfpu_instructions[TT_OPERATIONS] = {
-    [TT_ADD] = 5,   [TT_SUBTRACT] = 5, [TT_SUBTRACT_FROM] = 5, [TT_MULTIPLY] = 5, [TT_RELU] = 6,
-    [TT_SILU] = 60, [TT_GELU] = 80,    [TT_EXP] = 35,          [TT_SCALE] = 4,    [TT_ROUND] = 12};
-
-static uint32_t stream_cycles(const tt_costs *costs, const tt_stream *stream) {
-    return costs->tilize << (stream->type == TT_FLOAT32);
-}
-
-/* The unpacker and the FPU or SFPU take turns on a half of Dst, while the packer empties the other. */
-uint64_t tt_math_cycles(const tt_costs *costs, const tt_math *math, bool last) {
-    const tt_stream *result = &math->streams[TT_MATH_RESULT];
-    const uint64_t terms = (uint64_t)math->counts[0] * math->counts[1];
-    uint64_t tile = 0;
-    if (math->reduction == TT_MATMUL)
-        tile = terms * costs->product;
-    else if (math->reduction)
-        tile = terms * (stream_cycles(costs, math->streams) + TT_TILE * sfpu_instructions[TT_ADD]);
-    for (uint32_t i = 0; last && i < math->instruction_count; i++) {
-        const tt_instruction *it = &math->instructions[i];
-        tile += it->operation == TT_LOAD ? stream_cycles(costs, &math->streams[it->operand])
-                                         : TT_TILE * sfpu_instructions[it->operation];
-    }
-    tile += last ? rounding_cycles(TT_FLOAT32, result->type) : 0;
-    return costs->job + tt_math_result_tiles(math) * tt_max(tile, stream_cycles(costs, result));
+uint64_t tt_math_cycles(const tt_costs *costs, const tt_math *math, const tt_math_block *block) {
+    const bool rows = block->last && math->streams[TT_MATH_RESULT].form == TT_ROWS;
+    return costs->job +
+           tt_chip_cycles(math, block, costs == &chips[TT_BLACKHOLE], rows ? costs->untilize : costs->tilize);
 }

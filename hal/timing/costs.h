@@ -71,6 +71,6 @@ static inline bool tt_step_uses_tensix(const tt_step *step) {
 uint64_t tt_local_cycles(const tt_costs *costs, const tt_step *step, uint32_t addresses);
 
 /* A block of maths, by the coprocessor. */
-uint64_t tt_math_cycles(const tt_costs *costs, const tt_math *math, bool last);
+uint64_t tt_math_cycles(const tt_costs *costs, const tt_math *math, const tt_math_block *block);
 
 #endif

@@ -50,7 +50,7 @@ static void step(tt_dev *dev, const tt_step *what, const tt_place *from, const t
 
 static void compute(tt_dev *dev, const tt_math *math, const tt_math_block *block) {
     spend(dev, costs_of(dev)->step);
-    act(dev, (tt_action){TT_ACT_TENSIX, .cycles = tt_math_cycles(costs_of(dev), math, block->last)});
+    act(dev, (tt_action){TT_ACT_TENSIX, .cycles = tt_math_cycles(costs_of(dev), math, block)});
 }
 
 static bool idle(tt_dev *dev) {

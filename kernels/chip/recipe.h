@@ -12,7 +12,7 @@
 
 /* Each is given the cook's `unit`, and any may be NULL. */
 typedef struct tt_recipe_calls {
-    void (*open)(void *unit, uint32_t tray); /* before a tray is filled, */
+    void (*open)(void *unit, uint32_t tray);  /* before a tray is filled, */
     void (*close)(void *unit, uint32_t tray); /* and after */
     void (*place)(void *unit, const tt_stream *stream, uint32_t address, tt_spot to);
     /* Up to two pairs of factors wait in Src. A product takes the older, and is added to `to` or replaces it. */

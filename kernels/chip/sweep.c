@@ -2,8 +2,8 @@
 
 #include "kernels/chip/functions.h"
 
-enum { LANE_ROWS = 4, ODD = 2 };                  /* Dst rows that a load covers, and from even columns to odd */
-enum { VALUE = TT_ARGUMENT, INFINITE = 7 };       /* registers */
+enum { LANE_ROWS = 4, ODD = 2 };            /* Dst rows that a load covers, and from even columns to odd */
+enum { VALUE = TT_ARGUMENT, INFINITE = 7 }; /* registers */
 enum { ALL_FACES = 15 };
 #define MINUS_INFINITY (TT_SIGN_BIT | TT_INFINITY_BITS)
 
@@ -171,7 +171,9 @@ static void combine_top(tt_sfpu *sfpu, tt_operation operation) {
     const tt_spot b = sfpu->stack[--sfpu->height].spot, a = sfpu->stack[sfpu->height - 1].spot;
     const tt_spot to = tt_stack_spot(sfpu->height - 1);
     const uint32_t one = 0x3f800000;
-    add(sfpu, SFP_SET_HIGH(CONSTANT, operation == TT_ADD ? one : operation == TT_MULTIPLY ? TT_SIGN_BIT : TT_SIGN_BIT | one));
+    add(sfpu, SFP_SET_HIGH(CONSTANT, operation == TT_ADD        ? one
+                                     : operation == TT_MULTIPLY ? TT_SIGN_BIT
+                                                                : TT_SIGN_BIT | one));
     end_setup(sfpu);
     for (uint32_t i = 0; i < 2; i++) {
         ADD(sfpu, SFP_LOAD(A + i, a.view, a.row + i * ODD), SFP_LOAD(B + i, b.view, b.row + i * ODD));
@@ -282,7 +284,8 @@ void tt_sfpu_fold(tt_sfpu *sfpu, tt_spot first, uint32_t count, bool ends) {
 
 /* VALUE takes in register `other`. No NaN is negative any more. */
 static void add_join(tt_sfpu *sfpu, uint32_t other) {
-    ADD(sfpu, sfpu->math->reduction == TT_MAX ? SFP_SORT(other, VALUE) : SFP_MAD(VALUE, other, SFP_ONE, VALUE), SFP_NOP);
+    ADD(sfpu, sfpu->math->reduction == TT_MAX ? SFP_SORT(other, VALUE) : SFP_MAD(VALUE, other, SFP_ONE, VALUE),
+        SFP_NOP);
 }
 
 static void add_join_of_four(tt_sfpu *sfpu) {

@@ -122,7 +122,9 @@ tt_status rig_run(rig *it) {
     it->failure = TT_OK;
     TT_TRY(failure);
     if (!it->runner)
-        TT_TRY(tt_runner_open(it->program, &(tt_run_options){.backend = it->backend, .threads = 1}, &it->runner));
+        TT_TRY(tt_runner_open(it->program,
+                              &(tt_run_options){.backend = it->backend, .threads = 1, .numerics = it->numerics},
+                              &it->runner));
     tt_array before[RIG_BUFFERS], after[RIG_BUFFERS];
     for (size_t i = 0; i < it->program->buffers.count; i++) {
         const rig_buffer *buffer = &it->buffers[i];

@@ -17,7 +17,7 @@ typedef struct rig_buffer {
 
 typedef struct rig {
     tt_program *program;
-    const char *backend;
+    const char *backend, *numerics;
     tt_status failure;
     uint64_t random;
     uint32_t next_address;

@@ -61,7 +61,7 @@ enum { SOURCE_CLEAR = 1, SOURCE_HAND_OVER = TT_BY_CHIP(7, 1 << 8) };
 #define ELWADD(mode) OPCODE(0x28, (mode) << TT_BY_CHIP(15, 14))
 #define MVMUL(mode, row) OPCODE(0x26, TT_BY_CHIP((mode) % 4 << 15, (mode) << 14) | (row))
 #define ZEROACC(wide, face) OPCODE(0x10, (wide) << TT_BY_CHIP(21, 18) | 1 << 19 | (face)) /* 16 rows */
-#define SETRWC(release) OPCODE(0x37, (release) << 22 | 15) /* zeroes the counters */
+#define SETRWC(release) OPCODE(0x37, (release) << 22 | 15)                                /* zeroes the counters */
 enum { RELEASE_A = 1, RELEASE_B = 2 };
 
 /* `units` is a mask of Wormhole's packers, or of the read ports of Blackhole's one, where 0 means all four. */

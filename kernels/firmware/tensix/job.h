@@ -2,8 +2,8 @@
 #ifndef TT_KERNELS_FIRMWARE_TENSIX_JOB_H
 #define TT_KERNELS_FIRMWARE_TENSIX_JOB_H
 
-#include "kernels/math.h"
 #include "kernels/firmware/chip.h"
+#include "kernels/math.h"
 
 typedef enum tt_core { TT_LANE_CORE, TT_UNPACK_CORE, TT_MATH_CORE, TT_PACK_CORE } tt_core;
 

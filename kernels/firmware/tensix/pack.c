@@ -159,8 +159,8 @@ static __attribute__((noinline)) void pack_results(void) {
     tt_cook cook = tt_job_cook(&calls, &it, &math);
     const tt_stream *stream = tt_packed_stream(&math, cook.block.last);
     it.lone_rows = TT_ON_BLACKHOLE && stream->pitch > UINT16_MAX ? math.rows : 0;
-    const tt_tiles tiles = {TT_FACES, stream->form, TT_TILE, TT_TILE, it.lone_rows ? 1 : math.rows,
-                            tt_stream_columns(&math, stream)};
+    const tt_tiles tiles = {
+        TT_FACES, stream->form, TT_TILE, TT_TILE, it.lone_rows ? 1 : math.rows, tt_stream_columns(&math, stream)};
     tt_plan_step(&it.plan, &(tt_step){TT_TILES, 0, stream->type, stream->type, stream->pitch, .tiles = tiles});
     it.tile_length = configure(&it.plan, &it.untilizer);
     if (!it.tile_length) {

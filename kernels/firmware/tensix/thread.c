@@ -69,7 +69,8 @@ static void plan_faces(tt_plan *plan) {
 }
 
 void tt_plan_step(tt_plan *plan, const tt_step *step) {
-    *plan = (tt_plan){.tiles = step->tiles, .pitch = step->size, .from_type = step->from_type, .to_type = step->to_type};
+    *plan =
+        (tt_plan){.tiles = step->tiles, .pitch = step->size, .from_type = step->from_type, .to_type = step->to_type};
     plan_values(plan);
     plan_faces(plan);
 }

@@ -15,7 +15,14 @@ enum { TT_LINE = 16 };
 
 /* Semaphores. The math core owns the halves that are not full, and lends one to an unpacker that writes Dst itself.
  * Maths divides Dst in its own way, and has the rest. */
-enum { TT_HALVES_FULL, TT_HALF_LENT, TT_HALF_RETURNED, TT_RESULT_FULL, TT_TRAY_FULL, TT_SEMAPHORES = TT_TRAY_FULL + TT_TRAYS };
+enum {
+    TT_HALVES_FULL,
+    TT_HALF_LENT,
+    TT_HALF_RETURNED,
+    TT_RESULT_FULL,
+    TT_TRAY_FULL,
+    TT_SEMAPHORES = TT_TRAY_FULL + TT_TRAYS
+};
 
 /* How values reach Dst. No way changes one: a number format would lose NaN, -0 and denormals. */
 typedef enum tt_way {

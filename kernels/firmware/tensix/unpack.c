@@ -58,7 +58,8 @@ static void configure_unpacker(unpacker *it, const tt_plan *plan) {
     tt_tensix_configure(UNPACK_DESCRIPTOR, TT_LINE / bytes << 16 | UNPACK_UNCOMPRESSED | plan->unpacked);
     tt_tensix_configure(UNPACK_X_SIZE, TT_LINE / bytes);
     tt_tensix_configure(UNPACK_DIMENSIONS, 1 << 16 | rows);
-    tt_tensix_configure(UNPACK_MODE, (tilize ? plan->pitch / TT_LINE << 16 | TILIZE : 0) | UNPACK_FULL_SPEED | plan->unpacked);
+    tt_tensix_configure(UNPACK_MODE,
+                        (tilize ? plan->pitch / TT_LINE << 16 | TILIZE : 0) | UNPACK_FULL_SPEED | plan->unpacked);
     tt_tensix_configure(UNPACK_FLAGS, direct << 4 | 1);
     tt_tensix_configure(UNPACK_OUT_XY, TT_FACE * bytes << TT_BY_CHIP(12, 16));
     PUSH(SETC16(SOURCE_A_ADDRESSING, direct ? 0 : 4));

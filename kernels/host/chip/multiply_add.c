@@ -60,8 +60,8 @@ uint32_t tt_sfpu_multiply_add(uint32_t a, uint32_t b, uint32_t c, bool blackhole
                     (int)(TT_EXPONENT_FIELD(a) + TT_EXPONENT_FIELD(b)) - BIAS};
     const bool infinite = TT_EXPONENT_FIELD(a) == ALL_ONES || TT_EXPONENT_FIELD(b) == ALL_ONES;
     const bool overflows = infinite || product.exponent >= ALL_ONES;
-    const bool cancels = (c & ~TT_SIGN_BIT) == TT_INFINITY_BITS && addend.sign != product.sign &&
-                         (blackhole ? infinite : overflows);
+    const bool cancels =
+        (c & ~TT_SIGN_BIT) == TT_INFINITY_BITS && addend.sign != product.sign && (blackhole ? infinite : overflows);
     if (!product.digits || product.exponent < 0)
         product = (term){product.sign};
 

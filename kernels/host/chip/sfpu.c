@@ -43,7 +43,7 @@ static void set(tt_sfpu_state *state, uint32_t word) {
     const uint32_t mode = word >> 16 & 15, half = word & 0xffff;
     uint32_t *values = state->registers[word >> 20 & 15];
     EACH_WORKING_LANE(lane, state)
-        values[lane] = mode == SET_HIGH ? half << 16 : mode == SET_LOW ? half : (values[lane] & 0xffff0000) | half;
+    values[lane] = mode == SET_HIGH ? half << 16 : mode == SET_LOW ? half : (values[lane] & 0xffff0000) | half;
 }
 
 /* ---- Within each lane ---- */
@@ -92,7 +92,7 @@ static void transpose(tt_sfpu_state *state) {
     memcpy(before, state->registers, sizeof before);
     for (uint32_t i = 0; i < SFP_REGISTERS; i++)
         EACH_WORKING_LANE(lane, state)
-            state->registers[i][lane] = before[(i & ~3U) + lane / ROW_LANES][i % 4 * ROW_LANES + lane % ROW_LANES];
+    state->registers[i][lane] = before[(i & ~3U) + lane / ROW_LANES][i % 4 * ROW_LANES + lane % ROW_LANES];
 }
 
 /* ---- Instructions ----
@@ -110,8 +110,8 @@ static void start_slow(const tt_sfpu_state *state, fields it, slow_result *slow)
     slow->lanes = ~state->resting;
     slow->to = it.to;
     EACH_WORKING_LANE(lane, state)
-        slow->values[lane] = it.code == SFPMAD ? tt_sfpu_multiply_add(a[lane], b[lane], from[lane], state->blackhole)
-                                               : from[lane % ROW_LANES ? lane - 1 : lane + ROW_LANES - 1];
+    slow->values[lane] = it.code == SFPMAD ? tt_sfpu_multiply_add(a[lane], b[lane], from[lane], state->blackhole)
+                                           : from[lane % ROW_LANES ? lane - 1 : lane + ROW_LANES - 1];
 }
 
 static void execute(tt_sfpu_state *state, uint32_t word, slow_result *slow) {
@@ -129,7 +129,7 @@ static void execute(tt_sfpu_state *state, uint32_t word, slow_result *slow) {
         state->resting = 0;
     } else if (it.code != SFPNOP) {
         EACH_WORKING_LANE(lane, state)
-            state->resting |= (uint32_t)!work_in_lane(state, it, lane) << lane;
+        state->resting |= (uint32_t)!work_in_lane(state, it, lane) << lane;
     }
 }
 
