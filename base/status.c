@@ -63,3 +63,7 @@ void tt_status_free(tt_status status) {
         free(status);
     }
 }
+
+tt_status tt_status_create(tt_code code, const char *message) {
+    return code == TT_SUCCESS ? TT_OK : tt_error(code, "%s", message);
+}

@@ -33,16 +33,15 @@ function(tt_public_library name file)
 endfunction()
 
 set(runtime_functions
-    tt_status_code tt_status_message tt_status_free tt_watch
+    tt_status_code tt_status_message tt_status_free tt_status_create tt_watch
     tt_program_load tt_program_save tt_program_free tt_program_describe
     tt_program_input_count tt_program_output_count tt_program_input tt_program_output
     tt_runner_open tt_runner_close tt_runner_run tt_runner_visit_pages)
 list(TRANSFORM runtime_functions PREPEND --require-defined= OUTPUT_VARIABLE required)
 list(TRANSFORM runtime_functions PREPEND --keep-global-symbol= OUTPUT_VARIABLE global)
 
-set(runtime_needs ${XXHASH_LINK_LIBRARIES} ${PTHREADPOOL} pthread m)
-set(graph_needs ${CJSON_LINK_LIBRARIES} ${IGRAPH_LINK_LIBRARIES} ${LIBXML2_LINK_LIBRARIES} ${YAML_LINK_LIBRARIES}
-    ${runtime_needs})
+set(runtime_needs ${XXHASH_LINK_LIBRARIES} ${YAML_LINK_LIBRARIES} ${PTHREADPOOL} pthread m)
+set(graph_needs ${CJSON_LINK_LIBRARIES} ${IGRAPH_LINK_LIBRARIES} ${LIBXML2_LINK_LIBRARIES} ${runtime_needs})
 
 tt_public_library(runtime tt-graph-runtime FROM tt_runtime KEEP ${required} HIDE ${global} NEEDS ${runtime_needs})
 tt_public_library(graph tt-graph FROM tt_graph tt_runtime KEEP --gc-keep-exported --whole-archive

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "frontends/compile.h"
 #include "frontends/json.h"
 #include "graph/reference.h"
 #include "hal/arrays.h"
@@ -89,6 +90,23 @@ tt_status tt_compile(const tt_graph *graph, const tt_compile_options *options, t
         tt_program_free(made);
     else
         *program = made;
+    return status;
+}
+
+tt_status tt_graph_infer(const tt_graph *graph, const char *name, tt_type *type) {
+    tt_graph draft = *graph;
+    tt_item output = {.graph = &draft, .kind = TT_OUTPUT_ITEM, .name = name};
+    draft.outputs = (tt_items){.items = (tt_item *[]){&output}, .count = 1};
+    tt_model model = {0};
+    tt_machine machine;
+    tt_arena arena = {0};
+    tt_status status = find_machine(graph, &(tt_compile_options){0}, &arena, &machine);
+    if (!status)
+        status = tt_model_make(&draft, &machine, &model);
+    if (!status)
+        *type = model.outputs.items[0]->type;
+    tt_arena_release(&model.arena);
+    tt_arena_release(&arena);
     return status;
 }
 

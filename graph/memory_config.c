@@ -21,17 +21,18 @@ static tt_status refuse(tt_status status) {
     return tt_status_wrap(status, "memory_config");
 }
 
+const char *const tt_memory_config_presets[] = {"DRAM_MEMORY_CONFIG",
+                                                "L1_MEMORY_CONFIG",
+                                                "L1_HEIGHT_SHARDED_MEMORY_CONFIG",
+                                                "L1_WIDTH_SHARDED_MEMORY_CONFIG",
+                                                "L1_BLOCK_SHARDED_MEMORY_CONFIG",
+                                                NULL};
+
 static tt_status expand_preset(tt_item *item, const char *text) {
-    static const char *const names[] = {"DRAM_MEMORY_CONFIG",
-                                        "L1_MEMORY_CONFIG",
-                                        "L1_HEIGHT_SHARDED_MEMORY_CONFIG",
-                                        "L1_WIDTH_SHARDED_MEMORY_CONFIG",
-                                        "L1_BLOCK_SHARDED_MEMORY_CONFIG",
-                                        NULL};
     static const tt_memory_layout layouts[] = {TT_INTERLEAVED, TT_INTERLEAVED, TT_HEIGHT_SHARDED, TT_WIDTH_SHARDED,
                                                TT_BLOCK_SHARDED};
     uint32_t index = 0;
-    TT_TRY(refuse(tt_choose_word("preset", text, names, &index)));
+    TT_TRY(refuse(tt_choose_word("preset", text, tt_memory_config_presets, &index)));
     TT_TRY(set_text(item, "memory_config.memory_layout", tt_memory_layout_choices[layouts[index]]));
     return set_text(item, "memory_config.buffer_type", index ? "L1" : "DRAM");
 }

@@ -28,7 +28,7 @@ typedef struct tt_backend {
     void (*close)(void *device);
 } tt_backend;
 
-extern const tt_backend tt_emulator_backend, tt_ttsim_backend;
+extern const tt_backend tt_emulator_backend, tt_ttsim_backend, tt_port_backend;
 
 /* NULL names the default. */
 tt_status tt_backend_find(const char *name, const tt_backend **backend);

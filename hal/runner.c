@@ -47,7 +47,11 @@ static tt_status choose_numerics(tt_load *load, const tt_backend *backend) {
 static tt_status open_runner(tt_runner *runner) {
     tt_load *load = &runner->load;
     const tt_program *program = load->program;
+    if (load->options.port && load->options.backend)
+        return tt_error(TT_INVALID, "found both a back end and a device port; expected one");
     TT_TRY(tt_backend_find(load->options.backend, &runner->backend));
+    if (load->options.port)
+        runner->backend = &tt_port_backend;
     load->options.backend = runner->backend->name;
     if (load->options.shuffle && runner->backend != &tt_emulator_backend)
         return tt_error(TT_INVALID, "only the emulator can shuffle, and the back end is %s", runner->backend->name);

@@ -42,6 +42,9 @@ tt_code tt_status_code(tt_status status);
 const char *tt_status_message(tt_status status); /* Lives as long as the status. */
 void tt_status_free(tt_status status);
 
+/* A failure for a page visitor or a device port to return. TT_SUCCESS gives TT_OK. */
+tt_status tt_status_create(tt_code code, const char *message);
+
 /* ---- Progress ---- */
 
 /* While a thread is in a long call, its watcher is called on that thread, at most 20 times a second. `stage` is a word
@@ -145,15 +148,33 @@ typedef struct tt_array {
 tt_status tt_array_load(const char *file, const tt_tensor_info *input, tt_array **array);
 void tt_array_free(tt_array *array);
 
+/* A place in a core's or a DRAM controller's memory, by the translated coordinates of NoC 0. */
+typedef struct tt_noc_address {
+    uint32_t chip, x, y;
+    uint32_t address;
+} tt_noc_address;
+
+/* A way to reach chips, such as cards through tt-umd. Its functions are called on the thread that opens or runs the
+ * runner, and a failure is passed on. Reads and writes to one chip take effect in order. `wait` returns once all
+ * writes have landed; a simulator then lets about `clocks` pass. */
+typedef struct tt_device_port {
+    const char *machine; /* the preset or cluster descriptor that describes the chips */
+    void *context;       /* must outlive the runner */
+    tt_status (*read)(void *context, tt_noc_address from, void *to, uint32_t size);
+    tt_status (*write)(void *context, tt_noc_address to, const void *from, uint32_t size);
+    tt_status (*wait)(void *context, uint32_t clocks);
+} tt_device_port;
+
 typedef struct tt_runner tt_runner;
 
 /* All zero gives the defaults, as does a NULL pointer to it. */
 typedef struct tt_run_options {
-    const char *backend;  /* "emulator" (default) or "ttsim" */
-    uint32_t threads;     /* default: one for each processor */
-    bool shuffle;         /* the emulator delays and reorders whatever the hardware may, */
-    uint64_t seed;        /* in a way that this decides */
-    const char *numerics; /* "ieee" (default), or "device": the emulator gives the chip's own bits, more slowly */
+    const char *backend;        /* "emulator" (default) or "ttsim" */
+    uint32_t threads;           /* default: one for each processor */
+    bool shuffle;               /* the emulator delays and reorders whatever the hardware may, */
+    uint64_t seed;              /* in a way that this decides */
+    const char *numerics;       /* "ieee" (default), or "device": the emulator gives the chip's own bits, more slowly */
+    const tt_device_port *port; /* in place of a back end */
 } tt_run_options;
 
 /* Wall time on the host. */

@@ -198,8 +198,10 @@ static tt_status stop(const tt_card *card) {
 }
 
 tt_status tt_card_run(tt_card *card) {
-    TT_TRY(start(card));
-    tt_status watched = watch(card), stopped = stop(card);
+    tt_status watched = start(card);
+    if (!watched)
+        watched = watch(card);
+    tt_status stopped = stop(card);
     if (!watched)
         return stopped;
     tt_status_free(stopped);
