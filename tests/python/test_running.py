@@ -70,6 +70,14 @@ def chain(size, length):
     return graph, {"x": np.arange(size * size).reshape(size, size) % 199, "identity": np.eye(size, dtype=np.float32)}
 
 
+def test_device_numerics_can_be_asked_for():
+    graph, inputs = chain(64, 1)
+    program = graph.compile()
+    np.testing.assert_array_equal(program.open(numerics="device").run(inputs)["y"], inputs["x"])
+    with pytest.raises(ttg.InvalidError, match="did you mean 'device'"):
+        program.open(numerics="devcie")
+
+
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def test_a_forked_child_opens_its_own_runner():
     graph, inputs = chain(512, 1)
@@ -81,13 +89,28 @@ def test_a_forked_child_opens_its_own_runner():
     assert child.exitcode == 0
 
 
+def rally(size, length):
+    """The same, from chip to chip and back."""
+    graph = ttg.Graph("n300")
+    x = graph.input("x", [size, size], ttg.bfloat16, chip=0)
+    for hop in range(1, length):
+        x = ttg.to_memory_config(x, ttg.L1_MEMORY_CONFIG, chip=hop % 2)
+    graph.output(ttg.tilize(x, name="y"))
+    return graph, {"x": np.arange(size * size).reshape(size, size) % 199}
+
+
 @pytest.mark.parametrize(
-    ("size", "length", "options"), [(1024, 200, {}), (1024, 200, {"shuffle": 3}), (128, 30, {"backend": "ttsim"})]
+    ("make", "options"),
+    [
+        (lambda: chain(1024, 30), {"threads": 2}),
+        (lambda: rally(1024, 60), {"shuffle": 3}),
+        (lambda: rally(256, 20), {"backend": "ttsim"}),
+    ],
 )
-def test_ctrl_c_stops_a_run_and_the_runner_can_run_again(size, length, options, ttsim):
+def test_ctrl_c_stops_a_run_and_the_runner_can_run_again(make, options, ttsim):
     if "backend" in options:
-        ttsim("wh")
-    graph, inputs = chain(size, length)
+        ttsim("wh_x2")
+    graph, inputs = make()
     with graph.compile().open(**options) as runner:
         refusals = []
 

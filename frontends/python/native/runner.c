@@ -51,8 +51,8 @@ static PyObject *runner_open(PyObject *Py_UNUSED(module), PyObject *arguments) {
     int threads = 0;
     PyObject *seed = NULL, *port_object = NULL;
     const char *machine = NULL;
-    if (!PyArg_ParseTuple(arguments, "O&ziOOO&", py_to_program, &program, &options.backend, &threads, &seed,
-                          &port_object, py_to_path, &machine))
+    if (!PyArg_ParseTuple(arguments, "O&zziOOO&", py_to_program, &program, &options.backend, &options.numerics,
+                          &threads, &seed, &port_object, py_to_path, &machine))
         return NULL;
     if (threads < 0)
         return py_raise(tt_error(TT_INVALID, "%d threads; expected a positive number", threads));

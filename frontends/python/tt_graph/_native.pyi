@@ -57,7 +57,14 @@ def program_estimate(
     program: Program, noc_trace: bytes | None, timeline: bytes | None, /
 ) -> tuple[int, float, int, str, str]: ...
 def runner_open(
-    program: Program, backend: str | None, threads: int, seed: int | None, port: object, machine: bytes | None, /
+    program: Program,
+    backend: str | None,
+    numerics: str | None,
+    threads: int,
+    seed: int | None,
+    port: object,
+    machine: bytes | None,
+    /,
 ) -> Runner: ...
 def runner_close(runner: Runner, /) -> None: ...
 def runner_run(

@@ -132,15 +132,16 @@ class Program:
         self,
         backend: str | None = None,
         *,
+        numerics: str | None = None,
         threads: int = 0,
         shuffle: int | None = None,
         port: DevicePort | None = None,
     ) -> Runner:
-        """Loads it onto "emulator", "ttsim" or the chips behind `port`. `shuffle` is a seed, as for --shuffle."""
+        """Loads it onto "emulator", "ttsim" or the chips behind `port`. The others are as the command's options."""
         machine = None if port is None else encoded(port.machine)
         if backend is None and port is None:
             backend = self._backend
-        return Runner(_native.runner_open(self._handle, backend, threads, shuffle, port, machine))
+        return Runner(_native.runner_open(self._handle, backend, numerics, threads, shuffle, port, machine))
 
     def evaluate(self, inputs: Arrays | None = None) -> Results:
         """What the graph means, by the plain reference evaluator."""

@@ -86,7 +86,7 @@ class Cluster:
         self._written[chip] = x, y
 
     def wait(self, clocks: int, /) -> None:
-        """A read returns after the writes before it. A card's time passes by itself, and ttsim's by a clock each read."""
+        """A read returns after the writes before it. A card's time passes by itself, ttsim's with each read."""
         while self._written:
             chip, (x, y) = self._written.popitem()
             self._devices[chip].noc_read32(x, y, 0)

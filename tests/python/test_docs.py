@@ -1,0 +1,71 @@
+"""Runs the fenced blocks of the README and the manual. A page's blocks run in order, in one folder that has examples/.
+
+A word after the language names a file, to which the block is saved first; the word `not-run` skips the block.
+  sh, console  is run by bash; of the latter, the lines that start with "$ "
+  python       is run in the page's own namespace
+  json, xml    must parse, and if it is a graph, must pass `tt-graph check`
+  c            with a main, is compiled against the library and run
+"""
+
+import json
+import re
+import shutil
+import sys
+import textwrap
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+import tt_graph
+
+ROOT = Path(__file__).parents[2]
+BUILD = Path(tt_graph.__file__).parents[2]
+PAGES = sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/**/*.md")])
+BLOCK = re.compile(r"^ *```(sh|bash|console|python|json|xml|c)\b *(\S*)\n(.*?)^ *```", re.MULTILINE | re.DOTALL)
+SETS_UP = re.compile(r"^(\w+=\S* )*(\./dev|\.ci/run|build/|cmake|git|pip|sudo)", re.MULTILINE)
+
+
+def run_block(language, text, command, names):
+    if language == "console":
+        text = "\n".join(line[2:] for line in text.splitlines() if line.startswith("$ "))
+    if language in ("sh", "bash", "console"):
+        if SETS_UP.search(text):
+            pytest.skip("it builds, tests or installs, as the other steps of .ci/run do")
+        command("bash", "-euo", "pipefail", "-c", text)
+    elif language == "python":
+        exec(text, names)
+    elif language == "c":
+        if "main(" not in text:
+            pytest.skip("it is not a whole program")
+        flags = [f"-I{ROOT}/include", f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-ltt-graph"]
+        command("cc", "-Wall", "-Werror", "-x", "c", "-", "-o", "snippet", *flags, input=text)
+        command("./snippet")
+    elif ElementTree.fromstring(text).tag == "graph" if language == "xml" else "outputs" in json.loads(text):
+        command("tt-graph", "check", "-", input=text)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=lambda page: page.name)
+def test_snippets_run(page, command, ttsim, subtests, tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    source, names = page.read_text(), {}
+    for block in BLOCK.finditer(source):
+        language, word, text = block[1], block[2], textwrap.dedent(block[3])
+        with subtests.test(f"line {source.count(chr(10), 0, block.start()) + 1}"):
+            if word == "not-run":
+                pytest.skip("the page says so")
+            if "ttsim" in text:
+                ttsim("wh_x2")
+            if word:
+                Path(word).write_text(text)
+            run_block(language, text, command, names)
+
+
+def test_gpt2s_mlp_matches_numpy(command):
+    hub = pytest.importorskip("huggingface_hub")
+    try:
+        weights = hub.hf_hub_download("openai-community/gpt2", "model.safetensors")
+    except OSError as error:
+        pytest.skip(f"the weights cannot be fetched: {error}")
+    assert "relative error" in command(sys.executable, ROOT / "examples/gpt2_mlp.py", weights)
