@@ -48,7 +48,8 @@ def erf_gelu(x: Array) -> Array:
 
 
 def tanh_gelu(x: Array) -> Array:
-    return x / 2 * (1 + np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x**3)))
+    tanh: Array = np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x**3))
+    return x / 2 * (1 + tanh)
 
 
 def main() -> None:

@@ -1,4 +1,5 @@
 """Each op as a graph, and as the same logical work in PyTorch and NumPy."""
+
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -38,17 +39,34 @@ def layout_changes(h: int, w: int) -> Iterator[Case]:
     down, across = -h % 32, -w % 32
     whole = [h + down, w + across]
     if not down and not across:
-        yield Case("tilize", "ROW_MAJOR", [[h, w]], [op("tilize")],
-                   lambda x: tiled(x).contiguous(), lambda x: tiled(x).copy())
-        yield Case("untilize", "TILE", [[h, w]], [op("untilize")],
-                   lambda x: untiled(x).contiguous(), lambda x: untiled(x).copy())
+        yield Case(
+            "tilize", "ROW_MAJOR", [[h, w]], [op("tilize")], lambda x: tiled(x).contiguous(), lambda x: tiled(x).copy()
+        )
+        yield Case(
+            "untilize",
+            "TILE",
+            [[h, w]],
+            [op("untilize")],
+            lambda x: untiled(x).contiguous(),
+            lambda x: untiled(x).copy(),
+        )
         return
-    yield Case("tilize", "ROW_MAJOR", [[h, w]], [op("tilize_with_val_padding", output_tensor_shape=whole, pad_value=0)],
-               lambda x: tiled(F.pad(x, (0, across, 0, down))).contiguous(),
-               lambda x: tiled(np.pad(x, ((0, down), (0, across)))).copy())
-    yield Case("untilize", "TILE", [whole], [op("untilize_with_unpadding", output_tensor_end=[h - 1, w - 1])],
-               lambda x: untiled(x).reshape(whole)[:h, :w].contiguous(),
-               lambda x: untiled(x).reshape(whole)[:h, :w].copy())
+    yield Case(
+        "tilize",
+        "ROW_MAJOR",
+        [[h, w]],
+        [op("tilize_with_val_padding", output_tensor_shape=whole, pad_value=0)],
+        lambda x: tiled(F.pad(x, (0, across, 0, down))).contiguous(),
+        lambda x: tiled(np.pad(x, ((0, down), (0, across)))).copy(),
+    )
+    yield Case(
+        "untilize",
+        "TILE",
+        [whole],
+        [op("untilize_with_unpadding", output_tensor_end=[h - 1, w - 1])],
+        lambda x: untiled(x).reshape(whole)[:h, :w].contiguous(),
+        lambda x: untiled(x).reshape(whole)[:h, :w].copy(),
+    )
 
 
 def moves(h: int, w: int, layout: str) -> Iterator[Case]:
@@ -61,35 +79,84 @@ def moves(h: int, w: int, layout: str) -> Iterator[Case]:
     around = op("pad", padding=[[edge, edge]] * 2, value=0)
     flip = op("transpose", dim1=0, dim2=1)
     yield case("slice", matrix, [inside], lambda x: x[edge:, edge:].clone(), lambda x: x[edge:, edge:].copy())
-    yield case("slice by 2", matrix, [op("slice", slice_start=[0, 0], slice_end=[h, w], slice_step=[2, 2])],
-               lambda x: x[::2, ::2].contiguous(), lambda x: x[::2, ::2].copy())
-    yield case("split", [[h, w // 2 * 2]], [op("split", split_size=w // 2, dim=1)],
-               lambda x: [part.contiguous() for part in x.split(w // 2, 1)],
-               lambda x: [part.copy() for part in np.split(x, 2, 1)])
+    yield case(
+        "slice by 2",
+        matrix,
+        [op("slice", slice_start=[0, 0], slice_end=[h, w], slice_step=[2, 2])],
+        lambda x: x[::2, ::2].contiguous(),
+        lambda x: x[::2, ::2].copy(),
+    )
+    yield case(
+        "split",
+        [[h, w // 2 * 2]],
+        [op("split", split_size=w // 2, dim=1)],
+        lambda x: [part.contiguous() for part in x.split(w // 2, 1)],
+        lambda x: [part.copy() for part in np.split(x, 2, 1)],
+    )
     yield case("pad", matrix, [around], lambda x: F.pad(x, [edge] * 4), lambda x: np.pad(x, edge))
     yield case("transpose", matrix, [flip], lambda x: x.T.contiguous(), lambda x: x.T.copy())
-    yield case("permute 1 0 2", cube, [op("permute", dims=[1, 0, 2])],
-               lambda x: x.permute(1, 0, 2).contiguous(), lambda x: x.transpose(1, 0, 2).copy())
-    yield case("permute 2 0 1", cube, [op("permute", dims=[2, 0, 1])],
-               lambda x: x.permute(2, 0, 1).contiguous(), lambda x: x.transpose(2, 0, 1).copy())
-    yield case("reshape", [[h // 2 * 2, w]], [op("reshape", shape=[h // 2, 2 * w])],
-               lambda x: x.reshape(h // 2, -1).clone(), lambda x: x.reshape(h // 2, -1).copy())
-    yield case("repeat", [[h // 2, w // 2]], [op("repeat", repeat_dims=[2, 2])],
-               lambda x: x.repeat(2, 2), lambda x: np.tile(x, (2, 2)))
-    yield case("upsample", image, [op("upsample", scale_factor=[2, 2])],
-               lambda x: F.interpolate(x.permute(0, 3, 1, 2), scale_factor=2), lambda x: x.repeat(2, 2).repeat(2, 1))
+    yield case(
+        "permute 1 0 2",
+        cube,
+        [op("permute", dims=[1, 0, 2])],
+        lambda x: x.permute(1, 0, 2).contiguous(),
+        lambda x: x.transpose(1, 0, 2).copy(),
+    )
+    yield case(
+        "permute 2 0 1",
+        cube,
+        [op("permute", dims=[2, 0, 1])],
+        lambda x: x.permute(2, 0, 1).contiguous(),
+        lambda x: x.transpose(2, 0, 1).copy(),
+    )
+    yield case(
+        "reshape",
+        [[h // 2 * 2, w]],
+        [op("reshape", shape=[h // 2, 2 * w])],
+        lambda x: x.reshape(h // 2, -1).clone(),
+        lambda x: x.reshape(h // 2, -1).copy(),
+    )
+    yield case(
+        "repeat",
+        [[h // 2, w // 2]],
+        [op("repeat", repeat_dims=[2, 2])],
+        lambda x: x.repeat(2, 2),
+        lambda x: np.tile(x, (2, 2)),
+    )
+    yield case(
+        "upsample",
+        image,
+        [op("upsample", scale_factor=[2, 2])],
+        lambda x: F.interpolate(x.permute(0, 3, 1, 2), scale_factor=2),
+        lambda x: x.repeat(2, 2).repeat(2, 1),
+    )
     yield case("typecast", matrix, [op("typecast", dtype="float32")], lambda x: x.float(), None)
     for dim, name in enumerate(("height", "width")):
-        yield case(f"concat on {name}", halves, [op("concat", "x1", dim=dim)],
-                   lambda *xs, dim=dim: torch.cat(xs, dim), lambda *xs, dim=dim: np.concatenate(xs, dim))
-    yield case("chain: slice, pad, concat", halves,
-               [{**inside, "slice_end": [h, w // 2]}, op("pad", padding=[[edge, 0], [0, edge]], value=0),
-                op("concat", "x1", dim=1)],
-               lambda x, y: torch.cat([F.pad(x[edge:, edge:], (0, edge, edge, 0)), y], 1),
-               lambda x, y: np.concatenate([np.pad(x[edge:, edge:], ((edge, 0), (0, edge))), y], 1))
-    yield case("chain: concat, transpose, pad", halves, [op("concat", "x1", dim=1), flip, around],
-               lambda *xs: F.pad(torch.cat(xs, 1).T, [edge] * 4).contiguous(),
-               lambda *xs: np.ascontiguousarray(np.pad(np.concatenate(xs, 1).T, edge)))
+        yield case(
+            f"concat on {name}",
+            halves,
+            [op("concat", "x1", dim=dim)],
+            lambda *xs, dim=dim: torch.cat(xs, dim),
+            lambda *xs, dim=dim: np.concatenate(xs, dim),
+        )
+    yield case(
+        "chain: slice, pad, concat",
+        halves,
+        [
+            {**inside, "slice_end": [h, w // 2]},
+            op("pad", padding=[[edge, 0], [0, edge]], value=0),
+            op("concat", "x1", dim=1),
+        ],
+        lambda x, y: torch.cat([F.pad(x[edge:, edge:], (0, edge, edge, 0)), y], 1),
+        lambda x, y: np.concatenate([np.pad(x[edge:, edge:], ((edge, 0), (0, edge))), y], 1),
+    )
+    yield case(
+        "chain: concat, transpose, pad",
+        halves,
+        [op("concat", "x1", dim=1), flip, around],
+        lambda *xs: F.pad(torch.cat(xs, 1).T, [edge] * 4).contiguous(),
+        lambda *xs: np.ascontiguousarray(np.pad(np.concatenate(xs, 1).T, edge)),
+    )
 
 
 def maths(h: int, w: int) -> Iterator[Case]:
@@ -100,21 +167,51 @@ def maths(h: int, w: int) -> Iterator[Case]:
     yield Case("sub a column", "TILE", [matrix, [h, 1]], [op("sub", "x1")], torch.sub)
     for name, activation in (("relu", F.relu), ("silu", F.silu), ("gelu", F.gelu), ("exp", torch.exp)):
         yield Case(name, "TILE", [matrix], [op(name)], activation)
-    yield Case("chain: mul, add, relu", "TILE", [matrix] * 3, [op("mul", "x1"), op("add", "x2"), op("relu")],
-               lambda x, y, z: F.relu(x * y + z))
-    yield Case("chain: add, silu, mul", "TILE", [matrix, [1, w], matrix],
-               [op("add", "x1"), op("silu"), op("mul", "x2")], lambda x, y, z: F.silu(x + y) * z)
+    yield Case(
+        "chain: mul, add, relu",
+        "TILE",
+        [matrix] * 3,
+        [op("mul", "x1"), op("add", "x2"), op("relu")],
+        lambda x, y, z: F.relu(x * y + z),
+    )
+    yield Case(
+        "chain: add, silu, mul",
+        "TILE",
+        [matrix, [1, w], matrix],
+        [op("add", "x1"), op("silu"), op("mul", "x2")],
+        lambda x, y, z: F.silu(x + y) * z,
+    )
     for name, reduction in (("sum", torch.sum), ("mean", torch.mean), ("max", torch.amax)):
         for dim, direction in enumerate(("down", "across")):
-            yield Case(f"{name} {direction}", "TILE", [matrix], [op(name, dim=dim, keepdim=True)],
-                       lambda x, reduction=reduction, dim=dim: reduction(x, dim, True))
+            yield Case(
+                f"{name} {direction}",
+                "TILE",
+                [matrix],
+                [op(name, dim=dim, keepdim=True)],
+                lambda x, reduction=reduction, dim=dim: reduction(x, dim, True),
+            )
     height, width, channels = h // 4, w // 16, 64
     for size, stride, padding in ((2, 2, 0), (3, 2, 1), (5, 1, 2)):
-        pool = op("max_pool2d", batch_size=1, input_h=height, input_w=width, channels=channels,
-                  kernel_size=[size] * 2, stride=[stride] * 2, padding=[padding] * 2, dilation=[1, 1])
-        yield Case(f"max_pool2d {size} x {size} by {stride}", "ROW_MAJOR", [[1, 1, height * width, channels]], [pool],
-                   lambda x, window=(size, stride, padding): F.max_pool2d(
-                       x.view(1, height, width, channels).permute(0, 3, 1, 2), *window))
+        pool = op(
+            "max_pool2d",
+            batch_size=1,
+            input_h=height,
+            input_w=width,
+            channels=channels,
+            kernel_size=[size] * 2,
+            stride=[stride] * 2,
+            padding=[padding] * 2,
+            dilation=[1, 1],
+        )
+        yield Case(
+            f"max_pool2d {size} x {size} by {stride}",
+            "ROW_MAJOR",
+            [[1, 1, height * width, channels]],
+            [pool],
+            lambda x, window=(size, stride, padding): F.max_pool2d(
+                x.view(1, height, width, channels).permute(0, 3, 1, 2), *window
+            ),
+        )
 
 
 def cases(h: int, w: int) -> Iterator[Case]:

@@ -1,4 +1,5 @@
 """Times each op on the emulator, beside the faster of PyTorch and NumPy."""
+
 import argparse
 import ctypes
 import json
@@ -7,17 +8,23 @@ import subprocess
 import timeit
 
 import torch
-
 from cases import Case, cases
 
-SIZES = {"128 KiB": (256, 256), "1 MiB": (1024, 512), "1 MiB ragged": (1021, 517),
-         "32 MiB": (4096, 4096), "32 MiB ragged": (4093, 4101)}
+SIZES = {
+    "128 KiB": (256, 256),
+    "1 MiB": (1024, 512),
+    "1 MiB ragged": (1021, 517),
+    "32 MiB": (4096, 4096),
+    "32 MiB ragged": (4093, 4101),
+}
 COLUMN = 16
 
 
 def graph_of(case: Case) -> str:
-    inputs = [{"name": f"x{i}", "shape": shape, "dtype": "bfloat16", "layout": case.layout}
-              for i, shape in enumerate(case.shapes)]
+    inputs = [
+        {"name": f"x{i}", "shape": shape, "dtype": "bfloat16", "layout": case.layout}
+        for i, shape in enumerate(case.shapes)
+    ]
     nodes, last = [], "x0"
     for node in case.nodes:
         keys = {key: value for key, value in node.items() if key != "more"}
@@ -28,8 +35,13 @@ def graph_of(case: Case) -> str:
 
 
 def our_seconds(command: str, case: Case, threads: int, repeats: int) -> float:
-    run = subprocess.run([command, "run", "-", "--json", "--threads", str(threads), "--repeat", str(repeats)],
-                         input=graph_of(case), capture_output=True, text=True, check=False)
+    run = subprocess.run(
+        [command, "run", "-", "--json", "--threads", str(threads), "--repeat", str(repeats)],
+        input=graph_of(case),
+        capture_output=True,
+        text=True,
+        check=False,
+    )
     if run.returncode:
         raise SystemExit(f"{case.name}: {run.stderr or run.stdout}")
     return float(json.loads(run.stdout)["seconds"]["execute"])

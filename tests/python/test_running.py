@@ -102,8 +102,8 @@ def rally(size, length):
 @pytest.mark.parametrize(
     ("make", "options"),
     [
-        (lambda: chain(1024, 30), {"threads": 2}),
-        (lambda: rally(1024, 60), {"shuffle": 3}),
+        (lambda: chain(1024, 60), {"threads": 2}),
+        (lambda: rally(1024, 120), {"shuffle": 3}),
         (lambda: rally(256, 20), {"backend": "ttsim"}),
     ],
 )
