@@ -22,9 +22,15 @@ static void step(tt_dev *dev, const tt_step *what, const tt_place *from, const t
     const bool streaming =
         !staged && emulator->buffer_streams && emulator->buffer_streams[tt_last_move(agent->lane.command)->to.buffer];
     const tt_host_place source = {agent->memory, dev->l1, *from, 1, what->from_type};
+    const tt_host_place result = {agent->memory, dev->l1, *to, 1, what->to_type};
     agent->streamed |= streaming;
+    /* As on the chip, a compute's reads overlap its maths: that prefetches for them. */
+    if (what->kind == TT_READ && emulator->buffer_streams && agent->lane.command->opcode == TT_COMPUTE) {
+        agent->hints.reads[agent->hints.read_count++] = (tt_host_read){what, source, result};
+        return;
+    }
     if (what->kind != TT_MULTICAST) {
-        tt_host_step(what, &source, &(tt_host_place){agent->memory, dev->l1, *to, 1, what->to_type}, streaming);
+        tt_host_step(what, &source, &result, streaming);
         return;
     }
     const tt_bits nodes = tt_rectangle_nodes(to->nodes[0], to->nodes[1]);
@@ -33,16 +39,37 @@ static void step(tt_dev *dev, const tt_step *what, const tt_place *from, const t
                      streaming);
 }
 
+/* A stream in the lane's own L1 was last touched by others, or long ago. One in the stage has just been. */
+static void find_hints(tt_agent *agent, const tt_compute *command) {
+    tt_math_hints *hints = &agent->hints;
+    hints->prefetching = tt_bytes_stream(agent->emulator->bytes);
+    const tt_move *feed = tt_first_feed(command);
+    for (uint32_t i = 0; i < command->math.operand_count; i++, feed = tt_next_feed(feed)) {
+        hints->cold[i] = !feed->step_count;
+        hints->next_block[i] = feed->loop_count ? feed->loops[0].from.bytes : 0;
+    }
+    hints->cold[TT_MATH_RESULT] = !feed->step_count;
+    hints->next_block[TT_MATH_RESULT] = feed->loop_count ? feed->loops[0].to.bytes : 0;
+    hints->streaming = !feed->step_count && agent->emulator->buffer_streams[feed->to.buffer];
+    agent->streamed |= hints->streaming;
+}
+
 static void compute(tt_dev *dev, const tt_math *math, const tt_math_block *block) {
-    const tt_load *load = agent_of(dev)->emulator->load;
+    tt_agent *agent = agent_of(dev);
+    const tt_load *load = agent->emulator->load;
+    if (agent->emulator->buffer_streams)
+        find_hints(agent, (const tt_compute *)agent->lane.command);
     if (load->device_numerics)
         tt_chip_math(math, block, dev->l1, load->program->machine.arch->id == TT_BLACKHOLE);
     else
-        tt_host_math(math, block, dev->l1);
+        tt_host_math(math, block, dev->l1, &agent->hints);
 }
 
 static bool idle(tt_dev *dev) {
-    (void)dev;
+    tt_math_hints *hints = &agent_of(dev)->hints;
+    for (const tt_host_read *read = hints->reads; read < hints->reads + hints->read_count; read++)
+        tt_host_step(read->step, &read->from, &read->to, false);
+    hints->read_count = 0;
     return true;
 }
 
@@ -93,6 +120,11 @@ static uint32_t stream(tt_dev *dev, uint32_t index) {
     return atomic_load(&agent_of(dev)->site->streams[index]) & TT_STREAM_MASK;
 }
 
+static bool link_ready(tt_dev *dev) {
+    (void)dev;
+    return true;
+}
+
 static void link_bump(tt_dev *dev, uint32_t index, uint32_t amount) {
     bump_site(agent_of(dev), agent_of(dev)->far->site, index, amount);
 }
@@ -112,7 +144,7 @@ const tt_dev_calls tt_immediate_calls = {.step = step,
                                          .counter = counter,
                                          .bump = bump,
                                          .stream = stream,
-                                         .link_ready = idle,
+                                         .link_ready = link_ready,
                                          .link_send = link_send,
                                          .link_bump = link_bump};
 

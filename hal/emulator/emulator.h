@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 #include "hal/backend.h"
+#include "kernels/host/math.h"
 
 typedef struct tt_emulator tt_emulator;
 
@@ -18,6 +19,7 @@ typedef struct tt_agent {
     bool streamed;                /* it has made streaming stores since its last fence */
     tt_lane_state state;
     _Atomic uint32_t passed; /* bytes of a lane's commands, as of its last turn */
+    tt_math_hints hints;     /* with the reads of a compute that have been put off */
     union {
         tt_lane lane;
         tt_router router;
@@ -45,7 +47,8 @@ struct tt_emulator {
     void *driver;
 };
 
-/* A device on which everything is finished when the call returns. */
+/* A device on which everything is finished when the call returns, but for the reads of a compute: they are done when
+ * the lane asks whether it is idle. */
 extern const tt_dev_calls tt_immediate_calls;
 
 /* Runs an agent until it has to wait. */

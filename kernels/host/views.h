@@ -2,13 +2,11 @@
 #ifndef TT_KERNELS_HOST_VIEWS_H
 #define TT_KERNELS_HOST_VIEWS_H
 
-#include "kernels/host/routines.h"
-#include "kernels/math.h"
+#include "kernels/host/lookahead.h"
 
 enum {
     TT_TILE_LINES = TT_TILE * TT_TILE / TT_FACE,
-    TT_REDUCED = TT_MATH_STREAMS, /* the view of what a reduction has given */
-    TT_MOST_MULTIPLIED = 2
+    TT_REDUCED = TT_MATH_STREAMS /* the view of what a reduction has given */
 };
 
 /* In faces. The carry is made of these. */
@@ -29,11 +27,17 @@ typedef struct tt_view {
     bool repeats_column;
 } tt_view;
 
+/* For each tile that it takes, a routine calls tt_look_ahead at least this often, unless the tile is narrow. */
+static inline uint32_t tt_steps_of(uint32_t rows) {
+    return (rows + 3) / 4;
+}
+
 /* Runs a program that starts with a load, and writes `rows` rows, with +0 after the first `columns` values. */
 struct tt_evaluation {
     tt_view views[TT_REDUCED + 1];
     tt_instruction instructions[TT_MOST_INSTRUCTIONS + 1];
     uint32_t instruction_count, scale, rows, columns;
+    tt_lookahead *ahead;
 };
 
 /* Takes `count` tiles, which lie at these offsets from the view, into a sum or maximum. */
@@ -44,14 +48,17 @@ struct tt_gathering {
     uint32_t count, rows;
     tt_float_tile *total;
     bool fresh; /* the total holds nothing yet */
+    tt_lookahead *ahead;
 };
 
 /* Adds `count` products of tiles to at least the first `rows` by `columns` of the total. */
 struct tt_product {
-    const tt_float_tile *const *a, *const *b;
+    const void *const *a, *const *b; /* float32 tiles, or what the routine `pair` gave */
     uint32_t count, rows, columns;
     tt_float_tile *total;
-    bool fresh;
+    bool fresh, paired;
+    bool carried; /* the total comes from an earlier block, so it may hold denormals */
+    tt_lookahead *ahead;
 };
 
 #endif

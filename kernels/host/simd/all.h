@@ -8,6 +8,6 @@
 #include "kernels/host/simd/transpose.h"
 
 #define ROUTINES(name)                                                                                                 \
-    { name, copy_bytes, move_runs, transpose, choose_tile_routine, evaluate, gather, multiply, expand }
+    { name, copy_bytes, move_runs, transpose, choose_tile_routine, evaluate, gather, multiply, expand, PAIR }
 
 #endif

@@ -81,6 +81,8 @@ INLINE void store_strip(floats *strip, const tt_view *view, uint32_t columns, ui
 /* The top of the stack stays in registers. */
 INLINE void evaluate_strip(const tt_evaluation *job, uint32_t row, uint32_t rows) {
     floats top[STRIP], under[TT_MATH_STACK - 1][STRIP], (*below)[STRIP] = under;
+    if (tt_looks_ahead(job->ahead))
+        tt_look_ahead(job->ahead);
     load_strip(top, &job->views[job->instructions[0].operand], row, rows);
     for (const tt_instruction *it = job->instructions + 1; it < job->instructions + job->instruction_count; it++) {
 #define SET_TOP(operation, before, value)                                                                              \
@@ -130,13 +132,17 @@ INLINE void gather_strip(const tt_gathering *job, tt_reduction kind, tt_dtype ty
     const tt_tile_strides strides = job->view.strides, faces = tt_face_strides(TT_FLOAT32);
     const uint8_t *from = job->view.start + row_start(strides, row);
     uint8_t *to = (uint8_t *)job->total + row_start(faces, row);
+    const bool looking = tt_looks_ahead(job->ahead);
     words so_far[STRIP];
     EACH_VECTOR (i, rows)
         so_far[i] = everywhere(0);
-    for (uint32_t k = 0; k < job->count; k++)
+    for (uint32_t k = 0; k < job->count; k++) {
+        if (looking)
+            tt_look_ahead(job->ahead);
         EACH_VECTOR (i, rows)
             so_far[i] =
                 combine(so_far[i], load_float(from + job->offsets[k] + vector_offset(strides, type, i), type), kind);
+    }
     if (!job->fresh)
         EACH_VECTOR (i, rows)
             so_far[i] = combine(so_far[i], load_float(to + vector_offset(faces, TT_FLOAT32, i), TT_FLOAT32), kind);
