@@ -44,7 +44,7 @@ static void check_function(tt_operation operation, double least, double limit) {
                           .streams = {stream, [TT_MATH_RESULT] = stream},
                           .instructions = {{TT_LOAD}, {operation}}};
     tt_host_math(&math, &(tt_math_block){{[TT_MATH_RESULT] = sizeof memory / 2}, .first = 1, .last = 1},
-                 (uint8_t *)memory, &(tt_math_hints){0});
+                 (uint8_t *)memory, &(tt_host_feeds){0});
     for (uint32_t i = 0; i < COUNT; i++) {
         const double exact = model_function(operation, memory[i]), got = memory[COUNT + i];
         const bool close =

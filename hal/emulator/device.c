@@ -1,8 +1,6 @@
 /* The device interface as copies in host memory. The verifier has checked every address. */
 #include "hal/access.h"
 #include "hal/emulator/emulator.h"
-#include "kernels/host/chip/model.h"
-#include "kernels/host/math.h"
 #include "kernels/host/step.h"
 
 static tt_agent *agent_of(tt_dev *dev) {
@@ -24,11 +22,8 @@ static void step(tt_dev *dev, const tt_step *what, const tt_place *from, const t
     const tt_host_place source = {agent->memory, dev->l1, *from, 1, what->from_type};
     const tt_host_place result = {agent->memory, dev->l1, *to, 1, what->to_type};
     agent->streamed |= streaming;
-    /* As on the chip, a compute's reads overlap its maths: that prefetches for them. */
-    if (what->kind == TT_READ && emulator->buffer_streams && agent->lane.command->opcode == TT_COMPUTE) {
-        agent->hints.reads[agent->hints.read_count++] = (tt_host_read){what, source, result};
+    if (what->kind == TT_READ && tt_put_off_read(agent, what, &source, &result))
         return;
-    }
     if (what->kind != TT_MULTICAST) {
         tt_host_step(what, &source, &result, streaming);
         return;
@@ -39,37 +34,9 @@ static void step(tt_dev *dev, const tt_step *what, const tt_place *from, const t
                      streaming);
 }
 
-/* A stream in the lane's own L1 was last touched by others, or long ago. One in the stage has just been. */
-static void find_hints(tt_agent *agent, const tt_compute *command) {
-    tt_math_hints *hints = &agent->hints;
-    hints->prefetching = tt_bytes_stream(agent->emulator->bytes);
-    const tt_move *feed = tt_first_feed(command);
-    for (uint32_t i = 0; i < command->math.operand_count; i++, feed = tt_next_feed(feed)) {
-        hints->cold[i] = !feed->step_count;
-        hints->next_block[i] = feed->loop_count ? feed->loops[0].from.bytes : 0;
-    }
-    hints->cold[TT_MATH_RESULT] = !feed->step_count;
-    hints->next_block[TT_MATH_RESULT] = feed->loop_count ? feed->loops[0].to.bytes : 0;
-    hints->streaming = !feed->step_count && agent->emulator->buffer_streams[feed->to.buffer];
-    agent->streamed |= hints->streaming;
-}
-
-static void compute(tt_dev *dev, const tt_math *math, const tt_math_block *block) {
-    tt_agent *agent = agent_of(dev);
-    const tt_load *load = agent->emulator->load;
-    if (agent->emulator->buffer_streams)
-        find_hints(agent, (const tt_compute *)agent->lane.command);
-    if (load->device_numerics)
-        tt_chip_math(math, block, dev->l1, load->program->machine.arch->id == TT_BLACKHOLE);
-    else
-        tt_host_math(math, block, dev->l1, &agent->hints);
-}
-
 static bool idle(tt_dev *dev) {
-    tt_math_hints *hints = &agent_of(dev)->hints;
-    for (const tt_host_read *read = hints->reads; read < hints->reads + hints->read_count; read++)
-        tt_host_step(read->step, &read->from, &read->to, false);
-    hints->read_count = 0;
+    if (agent_of(dev)->has_reads)
+        tt_finish_reads(agent_of(dev));
     return true;
 }
 
@@ -135,7 +102,7 @@ static void link_send(tt_dev *dev, uint32_t to, uint32_t from, uint32_t bytes, u
 }
 
 const tt_dev_calls tt_immediate_calls = {.step = step,
-                                         .compute = compute,
+                                         .compute = tt_agent_compute,
                                          .idle = idle,
                                          .read = read_bytes,
                                          .write = write_bytes,

@@ -84,6 +84,10 @@ static void start(tt_emulator *emulator) {
     for (size_t i = 0; i < emulator->agent_count; i++) {
         tt_agent *agent = &emulator->agents[i];
         atomic_store_explicit(&agent->passed, 0, memory_order_relaxed);
+        if (agent->state != TT_LANE_DONE) { /* A run that was cut short may have left reads. */
+            agent->has_reads = false;
+            agent->feeds = (tt_host_feeds){0};
+        }
         if (agent->far)
             tt_router_start(&agent->router, tt_dev_l1(&agent->dev, program->machine.arch->router_start));
         else

@@ -19,7 +19,8 @@ typedef struct tt_agent {
     bool streamed;                /* it has made streaming stores since its last fence */
     tt_lane_state state;
     _Atomic uint32_t passed; /* bytes of a lane's commands, as of its last turn */
-    tt_math_hints hints;     /* with the reads of a compute that have been put off */
+    bool has_reads;          /* of a compute, that have been put off */
+    tt_host_feeds feeds;
     union {
         tt_lane lane;
         tt_router router;
@@ -50,6 +51,11 @@ struct tt_emulator {
 /* A device on which everything is finished when the call returns, but for the reads of a compute: they are done when
  * the lane asks whether it is idle. */
 extern const tt_dev_calls tt_immediate_calls;
+
+/* That device's computes. The first is false for a read that must be done now. */
+bool tt_put_off_read(tt_agent *agent, const tt_step *step, const tt_host_place *from, const tt_host_place *to);
+void tt_finish_reads(tt_agent *agent);
+void tt_agent_compute(tt_dev *dev, const tt_math *math, const tt_math_block *block);
 
 /* Runs an agent until it has to wait. */
 void tt_agent_turn(tt_agent *agent);

@@ -11,10 +11,11 @@ typedef struct tt_block_work {
     const tt_routines *routines;
     const tt_math *math;
     const tt_math_block *block;
-    const tt_math_hints *hints;
+    const tt_host_feeds *feeds;
     uint8_t *l1;
-    uint32_t tiles, points; /* of the result, and of the reduce loops */
-    uint32_t loaded;        /* a bit for each operand */
+    uint32_t tiles, points;                    /* of the result, and of the reduce loops */
+    uint32_t loaded;                           /* a bit for each operand */
+    uint8_t *runs[TT_MOST_OPERANDS][TT_BATCH]; /* the sources of a skipped read */
     tt_evaluation evaluation;
     tt_lookahead ahead;
 } tt_block_work;
@@ -42,9 +43,18 @@ static inline tt_view tt_float_view(tt_float_tile *tile) {
     return (tt_view){(uint8_t *)tile, tt_face_strides(TT_FLOAT32), TT_FLOAT32};
 }
 
-static inline uint8_t *tt_expanded(const tt_block_work *it, uint32_t operand, uint32_t address, tt_float_tile *room) {
-    it->routines->expand(room, it->l1 + address, it->math->streams[operand].type);
-    return (uint8_t *)room;
+static inline uint8_t *tt_operand_at(const tt_block_work *it, uint32_t operand, uint32_t address) {
+    const tt_step *skipped = it->feeds->skipped[operand].step;
+    const uint32_t offset = address - it->block->addresses[operand];
+    return skipped ? it->runs[operand][offset / skipped->size] + offset % skipped->size : it->l1 + address;
+}
+
+/* In bfloat16 or float32. */
+static inline uint8_t *tt_plain_operand(const tt_block_work *it, uint32_t operand, uint32_t address,
+                                        tt_float_tile *room) {
+    const tt_dtype type = it->math->streams[operand].type;
+    uint8_t *tile = tt_operand_at(it, operand, address);
+    return tt_is_block_float(type) ? it->routines->expand(room, tile, type) : tile;
 }
 
 /* These add to the lookahead, if the stream is cold: one tile, and all that the program touches for a target. */

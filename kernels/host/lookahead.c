@@ -4,17 +4,20 @@
 
 static void start_read(tt_lookahead *it) {
     it->batch.count = it->byte = 0;
+    while (it->read < it->reads_end && !it->read->step)
+        it->read++;
     if (it->read < it->reads_end)
         tt_points_start(&it->points, it->read->step, &it->read->from, &it->read->to);
 }
 
-void tt_lookahead_start(tt_lookahead *it, const tt_math_hints *hints, uint64_t work) {
-    it->read = hints->reads;
-    it->reads_end = hints->reads + (hints->prefetching ? hints->read_count : 0);
+void tt_lookahead_start(tt_lookahead *it, const tt_host_feeds *feeds, uint64_t work) {
+    it->read = feeds->next;
+    it->reads_end = feeds->next + (feeds->prefetching ? TT_MOST_OPERANDS : 0);
     it->work = work;
     it->read_bytes = it->next = it->count = it->pace = 0;
     for (const tt_host_read *read = it->read; read < it->reads_end; read++)
-        it->read_bytes += (uint64_t)read->step->size * tt_point_count(read->step->loops, read->step->loop_count);
+        if (read->step)
+            it->read_bytes += (uint64_t)read->step->size * tt_point_count(read->step->loops, read->step->loop_count);
     start_read(it);
 }
 

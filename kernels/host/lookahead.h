@@ -21,7 +21,7 @@ typedef struct tt_lookahead {
 } tt_lookahead;
 
 /* The block is `work` units long. */
-void tt_lookahead_start(tt_lookahead *it, const tt_math_hints *hints, uint64_t work);
+void tt_lookahead_start(tt_lookahead *it, const tt_host_feeds *feeds, uint64_t work);
 
 /* For the next `work` units: adds their share of the reads, and spreads all over `steps` calls of tt_look_ahead. */
 void tt_lookahead_spread(tt_lookahead *it, uint32_t work, uint32_t steps);

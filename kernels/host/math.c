@@ -10,7 +10,7 @@ tt_target tt_target_at(const tt_block_work *it, uint32_t index) {
     const uint32_t blocks = index < it->tiles ? 0 : index / it->tiles;
     tt_target at = {index};
     for (uint32_t s = 0; s < TT_MATH_STREAMS; s++)
-        at.addresses[s] = it->block->addresses[s] + blocks * it->hints->next_block[s];
+        at.addresses[s] = it->block->addresses[s] + blocks * it->feeds->next_block[s];
     index -= blocks * it->tiles;
     for (uint32_t loop = TT_REDUCE_LOOPS; index; loop++) {
         const uint32_t count = it->math->counts[loop], outer = index < count ? 0 : index / count;
@@ -21,11 +21,36 @@ tt_target tt_target_at(const tt_block_work *it, uint32_t index) {
     return at;
 }
 
+/* ---- Skipped reads ---- */
+
+/* Its runs must be whole tiles that fill the stage in order, and the maths must take only those. */
+bool tt_can_skip_read(const tt_math *math, uint32_t operand, const tt_step *read) {
+    const tt_stream *stream = &math->streams[operand];
+    const uint32_t tile = tt_tile_bytes(stream->type, ELEMENTS);
+    bool whole = stream->form == TT_FACES && read->size % tile == 0;
+    uint64_t filled = read->size, reach = tile;
+    for (const tt_loop *loop = read->loops; loop < read->loops + read->loop_count; filled *= loop++->count)
+        whole &= loop->count == 1 || loop->to.bytes == filled;
+    for (uint32_t i = 0; i < TT_MATH_LOOPS; i++) {
+        whole &= math->counts[i] == 1 || stream->strides[i] % tile == 0;
+        reach += (uint64_t)(math->counts[i] - 1) * stream->strides[i];
+    }
+    return whole && reach <= filled && filled <= (uint64_t)TT_BATCH * read->size;
+}
+
+static void find_runs(const tt_host_read *read, uint8_t **runs) {
+    tt_points points;
+    tt_pairs batch;
+    tt_points_start(&points, read->step, &read->from, &read->to);
+    tt_points_next(&points, &batch);
+    memcpy(runs, batch.from, batch.count * sizeof *runs);
+}
+
 /* ---- Prefetching ---- */
 
 void tt_want_tile(tt_block_work *it, uint32_t index, uint32_t address) {
     const tt_stream *stream = &it->math->streams[index];
-    if (!it->hints->cold[index] || stream->repeats & TT_REPEAT_ROW)
+    if (!it->feeds->cold[index] || stream->repeats & TT_REPEAT_ROW)
         return;
     if (stream->form == TT_FACES)
         tt_lookahead_add(&it->ahead, it->l1 + address, tt_tile_bytes(stream->type, ELEMENTS), TT_PIECE);
@@ -36,7 +61,7 @@ void tt_want_tile(tt_block_work *it, uint32_t index, uint32_t address) {
 
 static bool streams_result(const tt_block_work *it) {
     const tt_stream *result = &it->math->streams[TT_MATH_RESULT];
-    return it->hints->streaming && result->form == TT_FACES && !tt_is_block_float(result->type);
+    return it->feeds->streaming && result->form == TT_FACES && !tt_is_block_float(result->type);
 }
 
 void tt_want_program(tt_block_work *it, const tt_target *at) {
@@ -77,9 +102,8 @@ void tt_finish_tile(tt_block_work *it, const tt_target *at, const tt_view *reduc
     const tt_stream *result = &math->streams[TT_MATH_RESULT];
     tt_view *views = it->evaluation.views, *out = &views[TT_MATH_RESULT];
     for (uint32_t i = 0; i < math->operand_count; i++)
-        views[i].start = it->loaded >> i & 1 && tt_is_block_float(math->streams[i].type)
-                             ? tt_expanded(it, i, at->addresses[i], &room[i])
-                             : it->l1 + at->addresses[i];
+        if (it->loaded >> i & 1)
+            views[i].start = tt_plain_operand(it, i, at->addresses[i], &room[i]);
     if (reduced)
         views[TT_REDUCED] = *reduced;
     uint8_t *to = it->l1 + at->addresses[TT_MATH_RESULT];
@@ -99,7 +123,7 @@ void tt_finish_tile(tt_block_work *it, const tt_target *at, const tt_view *reduc
 static void evaluate_block(tt_block_work *it) {
     for (uint32_t i = 0; i < it->tiles; i++) {
         const tt_target at = tt_target_at(it, i);
-        if (it->hints->prefetching) {
+        if (it->feeds->prefetching) {
             const tt_target later = tt_target_at(it, i + TILES_AHEAD);
             tt_lookahead_clear(&it->ahead);
             tt_want_program(it, &later);
@@ -128,17 +152,20 @@ static void prepare_program(tt_block_work *it) {
     }
 }
 
-void tt_host_math(const tt_math *math, const tt_math_block *block, uint8_t *l1, const tt_math_hints *hints) {
+void tt_host_math(const tt_math *math, const tt_math_block *block, uint8_t *l1, const tt_host_feeds *feeds) {
     tt_block_work it; /* Zeroing the lookahead would take as long as a small block. */
     it.routines = tt_host_routines();
     it.math = math;
     it.block = block;
-    it.hints = hints;
+    it.feeds = feeds;
     it.l1 = l1;
     it.tiles = tt_math_result_tiles(math);
     it.points = math->counts[0] * math->counts[1];
+    for (uint32_t i = 0; i < math->operand_count; i++)
+        if (feeds->skipped[i].step)
+            find_runs(&feeds->skipped[i], it.runs[i]);
     prepare_program(&it);
-    tt_lookahead_start(&it.ahead, hints, (uint64_t)it.tiles * it.points);
+    tt_lookahead_start(&it.ahead, feeds, (uint64_t)it.tiles * it.points);
     if (math->reduction == TT_MATMUL)
         tt_multiply_block(&it);
     else if (math->reduction)

@@ -25,10 +25,9 @@ static bool take_tiles(panel *it, const tt_product *job, uint32_t operand, uint3
     for (uint32_t i = 0; i < job->count; i++) {
         const uint32_t address =
             it->targets[target].addresses[operand] + tt_reduce_offset(work->math, operand, first + i);
-        if (job->paired)
-            tiles[i] = work->routines->pair((uint8_t *)room + i * sizeof *room / 2, work->l1 + address, type, operand);
-        else
-            tiles[i] = type == TT_FLOAT32 ? work->l1 + address : tt_expanded(work, operand, address, &room[i]);
+        uint8_t *tile = tt_operand_at(work, operand, address);
+        tiles[i] = job->paired ? work->routines->pair((uint8_t *)room + i * sizeof *room / 2, tile, type, operand)
+                               : work->routines->expand(&room[i], tile, type);
         if (!tiles[i])
             return false;
     }
@@ -82,8 +81,8 @@ static void multiply_panel(panel *it) {
     bool paired = work->routines->pair && streams[0].type != TT_FLOAT32 && streams[1].type != TT_FLOAT32;
     for (uint32_t k = 0, end = 0; k < work->points; k = end) {
         end = k + (uint32_t)tt_least(work->points - k, paired ? PAIR_DEPTH : FLOAT_DEPTH);
-        if (work->hints->prefetching)
-        look_past(it, end, end - k);
+        if (work->feeds->prefetching)
+            look_past(it, end, end - k);
         const uint32_t done = paired ? multiply_points(it, k, end - k, true, 0) : 0;
         paired = done == it->count;
         for (; !paired && k < end; k += (uint32_t)tt_least(end - k, FLOAT_DEPTH))

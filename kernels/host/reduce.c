@@ -27,15 +27,13 @@ static void gather_points(tt_block_work *it, tt_gathering job, const tt_target *
                           uint32_t first, uint32_t end) {
     TT_ON_A_LINE tt_float_tile room;
     const bool blocks = tt_is_block_float(it->math->streams[0].type);
-    uint32_t offsets[GROUP] = {0};
-    for (job.offsets = offsets; first < end; first += job.count, job.fresh = false) {
+    uint8_t *starts[GROUP];
+    for (job.starts = starts; first < end; first += job.count, job.fresh = false) {
         job.count = blocks ? 1 : (uint32_t)tt_least(end - first, GROUP);
-        job.view.start = blocks ? tt_expanded(it, 0, at->addresses[0] + tt_reduce_offset(it->math, 0, first), &room)
-                                : it->l1 + at->addresses[0];
-        for (uint32_t i = 0; i < job.count && !blocks; i++)
-            offsets[i] = tt_reduce_offset(it->math, 0, first + i);
-        if (it->hints->prefetching)
-        look_past(it, at, next, first + job.count, job.count, job.rows);
+        for (uint32_t i = 0; i < job.count; i++)
+            starts[i] = tt_plain_operand(it, 0, at->addresses[0] + tt_reduce_offset(it->math, 0, first + i), &room);
+        if (it->feeds->prefetching)
+            look_past(it, at, next, first + job.count, job.count, job.rows);
         it->routines->gather(&job);
     }
 }
@@ -52,11 +50,11 @@ static void fold(tt_block_work *it, tt_float_tile *tile, uint32_t depth, tt_floa
                                     &(tt_span){TT_FACE, sizeof(float), faces.row});
         tile = &turned;
     }
-    uint32_t offsets[TT_TILE];
+    uint8_t *rows[TT_TILE];
     for (uint32_t row = 0; row < TT_TILE; row++)
-        offsets[row] = (uint32_t)(row / TT_FACE * faces.down + row % TT_FACE * faces.row);
+        rows[row] = (uint8_t *)tile + row / TT_FACE * faces.down + row % TT_FACE * faces.row;
     it->routines->gather(
-        &(tt_gathering){it->math->reduction, tt_float_view(tile), offsets, depth, 1, into, fresh, &it->ahead});
+        &(tt_gathering){it->math->reduction, tt_float_view(tile), rows, depth, 1, into, fresh, &it->ahead});
 }
 
 static void reduce_tile(tt_block_work *it, const tt_target *at, const tt_target *next) {

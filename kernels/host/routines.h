@@ -71,7 +71,8 @@ typedef struct tt_routines {
     void (*evaluate)(const tt_evaluation *job);
     void (*gather)(const tt_gathering *job);
     bool (*multiply)(const tt_product *job); /* False if it is paired and cannot be: then it does nothing. */
-    void (*expand)(tt_float_tile *to, uint8_t *from, tt_dtype type); /* a tile of bfloat16 or of block floats */
+    /* A tile in float32: `from` itself, or else `room`. */
+    uint8_t *(*expand)(tt_float_tile *room, uint8_t *from, tt_dtype type);
     /* The same tile in pairs of bfloat16, as the left or right factor. It may use `room`, which is as large as a
      * bfloat16 tile. NULL if pairs would be no faster or would give another result; the routine itself may be NULL. */
     const void *(*pair)(uint8_t *room, uint8_t *from, tt_dtype type, bool right);

@@ -40,11 +40,11 @@ struct tt_evaluation {
     tt_lookahead *ahead;
 };
 
-/* Takes `count` tiles, which lie at these offsets from the view, into a sum or maximum. */
+/* Takes `count` tiles into a sum or maximum. They are like the view, but for their starts. */
 struct tt_gathering {
     tt_reduction kind;
     tt_view view;
-    const uint32_t *offsets;
+    uint8_t *const *starts;
     uint32_t count, rows;
     tt_float_tile *total;
     bool fresh; /* the total holds nothing yet */

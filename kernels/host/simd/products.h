@@ -20,13 +20,14 @@ INLINE void expand_typed(tt_float_tile *to, uint8_t *from, tt_dtype type) {
     }
 }
 
-static void expand(tt_float_tile *to, uint8_t *from, tt_dtype type) {
+static uint8_t *expand(tt_float_tile *room, uint8_t *from, tt_dtype type) {
     if (type == TT_BFLOAT16)
-        expand_typed(to, from, TT_BFLOAT16);
+        expand_typed(room, from, TT_BFLOAT16);
     else if (type == TT_BFLOAT8_B)
-        expand_typed(to, from, TT_BFLOAT8_B);
-    else
-        expand_typed(to, from, TT_BFLOAT4_B);
+        expand_typed(room, from, TT_BFLOAT8_B);
+    else if (type == TT_BFLOAT4_B)
+        expand_typed(room, from, TT_BFLOAT4_B);
+    return type == TT_FLOAT32 ? from : (uint8_t *)room;
 }
 
 /* ---- Pairs ----

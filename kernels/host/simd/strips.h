@@ -130,7 +130,7 @@ INLINE words combine(words so_far, words value, tt_reduction kind) {
 
 INLINE void gather_strip(const tt_gathering *job, tt_reduction kind, tt_dtype type, uint32_t row, uint32_t rows) {
     const tt_tile_strides strides = job->view.strides, faces = tt_face_strides(TT_FLOAT32);
-    const uint8_t *from = job->view.start + row_start(strides, row);
+    const size_t first = row_start(strides, row);
     uint8_t *to = (uint8_t *)job->total + row_start(faces, row);
     const bool looking = tt_looks_ahead(job->ahead);
     words so_far[STRIP];
@@ -141,7 +141,7 @@ INLINE void gather_strip(const tt_gathering *job, tt_reduction kind, tt_dtype ty
             tt_look_ahead(job->ahead);
         EACH_VECTOR (i, rows)
             so_far[i] =
-                combine(so_far[i], load_float(from + job->offsets[k] + vector_offset(strides, type, i), type), kind);
+                combine(so_far[i], load_float(job->starts[k] + first + vector_offset(strides, type, i), type), kind);
     }
     if (!job->fresh)
         EACH_VECTOR (i, rows)
