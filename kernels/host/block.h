@@ -27,7 +27,7 @@ typedef struct tt_target {
 } tt_target;
 
 /* Past the block's last tile it guesses at the next block's, for prefetching. */
-tt_target tt_target_at(const tt_block_work *it, uint32_t index);
+void tt_find_target(const tt_block_work *it, uint32_t index, tt_target *at);
 
 static inline uint32_t tt_reduce_offset(const tt_math *math, uint32_t operand, uint32_t point) {
     const uint32_t *strides = math->streams[operand].strides, inner = math->counts[0];

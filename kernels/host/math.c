@@ -6,19 +6,24 @@
 
 enum { TILES_AHEAD = 2, ELEMENTS = TT_TILE * TT_TILE };
 
-tt_target tt_target_at(const tt_block_work *it, uint32_t index) {
-    const uint32_t blocks = index < it->tiles ? 0 : index / it->tiles;
-    tt_target at = {index};
-    for (uint32_t s = 0; s < TT_MATH_STREAMS; s++)
-        at.addresses[s] = it->block->addresses[s] + blocks * it->feeds->next_block[s];
-    index -= blocks * it->tiles;
-    for (uint32_t loop = TT_REDUCE_LOOPS; index; loop++) {
-        const uint32_t count = it->math->counts[loop], outer = index < count ? 0 : index / count;
-        for (uint32_t s = 0; s < TT_MATH_STREAMS; s++)
-            at.addresses[s] += (index - outer * count) * it->math->streams[s].strides[loop];
-        index = outer;
+/* Each address is stored once: to read back what is half stored would wait for the last tile's streaming stores. */
+void tt_find_target(const tt_block_work *it, uint32_t index, tt_target *at) {
+    uint32_t places[TT_MATH_LOOPS], blocks = index;
+#pragma GCC unroll 4
+    for (uint32_t loop = TT_REDUCE_LOOPS; loop < TT_MATH_LOOPS; loop++) {
+        const uint32_t count = it->math->counts[loop], outer = blocks < count ? 0
+                                                               : count == 1   ? blocks
+                                                                              : blocks / count;
+        places[loop] = blocks - outer * count;
+        blocks = outer;
     }
-    return at;
+    at->index = index;
+    for (uint32_t s = 0; s < TT_MATH_STREAMS; s++) {
+        const uint32_t *strides = it->math->streams[s].strides;
+        at->addresses[s] = it->block->addresses[s] + blocks * it->feeds->next_block[s] + places[2] * strides[2] +
+                           places[3] * strides[3] + places[4] * strides[4] + places[5] * strides[5];
+    }
+    _Static_assert(TT_REDUCE_LOOPS == 2 && TT_MATH_LOOPS == 6, "the sum has a term for each loop over the result");
 }
 
 /* ---- Skipped reads ---- */
@@ -122,13 +127,14 @@ void tt_finish_tile(tt_block_work *it, const tt_target *at, const tt_view *reduc
 
 static void evaluate_block(tt_block_work *it) {
     for (uint32_t i = 0; i < it->tiles; i++) {
-        const tt_target at = tt_target_at(it, i);
+        tt_target at;
         if (it->feeds->prefetching) {
-            const tt_target later = tt_target_at(it, i + TILES_AHEAD);
+            tt_find_target(it, i + TILES_AHEAD, &at);
             tt_lookahead_clear(&it->ahead);
-            tt_want_program(it, &later);
+            tt_want_program(it, &at);
             tt_lookahead_spread(&it->ahead, 1, tt_steps_of(it->math->rows));
         }
+        tt_find_target(it, i, &at);
         tt_finish_tile(it, &at, NULL);
     }
 }

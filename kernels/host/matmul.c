@@ -103,7 +103,7 @@ void tt_multiply_block(tt_block_work *work) {
         for (uint32_t column = 0; column < wide; column += it.count / it.down) {
             it.count = it.down * (uint32_t)tt_least(wide - column, PANEL_TILES / it.down);
             for (uint32_t i = 0; i < it.count; i++)
-                it.targets[i] = tt_target_at(work, (row + i % it.down) * wide + column + i / it.down);
+                tt_find_target(work, (row + i % it.down) * wide + column + i / it.down, &it.targets[i]);
             multiply_panel(&it);
         }
     }

@@ -1,7 +1,7 @@
 /* Sums and maxima: element by element over the reduce loops, and then within the tile. */
 #include "kernels/host/block.h"
 
-enum { GROUP = 9 }; /* tiles that are taken at once */
+enum { GROUP = 3 }; /* tiles that are taken at once */
 
 /* While a group of `count` points is taken, it prefetches as many after `end`. A window's rows are in cache by then,
  * so there it prefetches those of a later target. */
@@ -88,7 +88,10 @@ static void reduce_tile(tt_block_work *it, const tt_target *at, const tt_target 
 void tt_reduce_block(tt_block_work *it) {
     const uint32_t distance = it->math->streams[0].form == TT_ROWS ? 2 : 1;
     for (uint32_t i = 0; i < it->tiles; i++) {
-        const tt_target at = tt_target_at(it, i), next = tt_target_at(it, i + distance);
+        tt_target at, next;
+        tt_find_target(it, i, &at);
+        if (it->feeds->prefetching)
+            tt_find_target(it, i + distance, &next);
         reduce_tile(it, &at, &next);
     }
 }
