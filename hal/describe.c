@@ -1,7 +1,5 @@
 #include "hal/describe.h"
 
-#include <stdlib.h>
-
 enum { MOST_LISTED = 8 }; /* lines of one list in the summary */
 
 typedef struct placement {
@@ -9,48 +7,69 @@ typedef struct placement {
     size_t commands;
 } placement;
 
-static tt_status print_placement(tt_text *text, const tt_program *program) {
-    placement *places = calloc(program->passes.count + 1, sizeof *places);
-    if (!places)
-        return tt_no_memory();
+static void print_place(tt_text *text, const tt_bits *chips, const tt_bits *nodes) {
+    tt_text_print(text, " on ");
+    tt_print_chips(text, chips);
+    tt_text_print(text, "; ");
+    tt_print_nodes(text, nodes);
+}
+
+static tt_status print_placement(tt_text *text, const tt_program *program, const tt_jobs *jobs, tt_arena *arena) {
+    placement *places = NULL;
+    TT_NEW(arena, places, jobs->list.count);
     TT_EACH (lane, program->lanes)
         TT_EACH_COMMAND (command, lane->commands) {
-            const uint32_t pass = command->opcode == TT_MOVE      ? ((const tt_move *)command)->pass
-                                  : command->opcode == TT_COMPUTE ? ((const tt_compute *)command)->pass
-                                                                  : TT_NONE;
-            if (pass >= program->passes.count)
+            const uint32_t pass = tt_command_pass(command);
+            if (pass == TT_NONE)
                 continue;
-            tt_bits_add(&places[pass].chips, lane->chip);
-            tt_bits_add(&places[pass].cores, lane->node);
-            places[pass].commands++;
+            placement *place = &places[jobs->of_pass[pass]];
+            tt_bits_add(&place->chips, lane->chip);
+            tt_bits_add(&place->cores, lane->node);
+            place->commands++;
         }
     tt_text_print(text, "\nPlacement\n");
-    for (size_t i = 0; i < program->passes.count; i++) {
+    for (size_t i = 0; i < jobs->list.count; i++) {
         if (!places[i].commands)
             continue;
-        tt_text_print(text, "  '%s': %zu command%s on ", program->passes.items[i].name, places[i].commands,
+        tt_text_print(text, "  '%s': %zu command%s", jobs->list.items[i].pass->name, places[i].commands,
                       places[i].commands > 1 ? "s" : "");
-        tt_print_chips(text, &places[i].chips);
-        tt_text_print(text, "; ");
-        tt_print_nodes(text, &places[i].cores);
+        print_place(text, &places[i].chips, &places[i].cores);
         tt_text_print(text, "\n");
     }
-    free(places);
     return TT_OK;
 }
 
-static void print_memory_map(tt_text *text, const tt_program *program) {
+typedef TT_VECTOR(tt_buffer) buffers;
+
+/* Makes one of the buffers that differ only in their chips. */
+static tt_status merge_buffers(const tt_program *program, tt_arena *arena, buffers *merged) {
+    tt_map seen = {0};
+    TT_EACH (buffer, program->buffers) {
+        uint32_t index = (uint32_t)merged->count;
+        tt_text key = {0};
+        tt_text_print(&key, "%s%c%s%c%u %u", buffer->name, 0, buffer->layout, 0, buffer->address, buffer->bytes);
+        tt_text_append(&key, &buffer->nodes, sizeof buffer->nodes);
+        TT_TRY(tt_intern_text(&seen, arena, &key, &index));
+        if (index == merged->count)
+            TT_PUSH(arena, *merged, *buffer);
+        tt_bits_join(&merged->items[index].chips, &buffer->chips);
+    }
+    return TT_OK;
+}
+
+static tt_status print_memory_map(tt_text *text, const tt_program *program, tt_arena *arena) {
+    buffers merged = {0};
+    TT_TRY(merge_buffers(program, arena, &merged));
     tt_text_print(text, "\nMemory map\n  L1    0x%08x %10s  firmware\n", 0, tt_bytes_label(TT_FIRMWARE_END).text);
     tt_text_print(text, "  L1    0x%08x %10s  commands, stages and counters\n", TT_FIRMWARE_END,
                   tt_bytes_label(program->l1_base - TT_FIRMWARE_END).text);
-    TT_EACH (buffer, program->buffers) {
-        tt_text_print(text, "  %-5s 0x%08x %10s  '%s' on ", tt_buffer_in_dram(buffer) ? "DRAM" : "L1", buffer->address,
+    TT_EACH (buffer, merged) {
+        tt_text_print(text, "  %-5s 0x%08x %10s  '%s'", tt_buffer_in_dram(buffer) ? "DRAM" : "L1", buffer->address,
                       tt_bytes_label(buffer->bytes).text, buffer->name);
-        tt_print_chips(text, &buffer->chips);
-        tt_text_print(text, "; ");
-        tt_print_nodes(text, &buffer->nodes);
+        print_place(text, &buffer->chips, &buffer->nodes);
         tt_text_print(text, "; %s\n", buffer->layout);
     }
+    return TT_OK;
 }
 
 static void print_route(tt_text *text, const tt_router_setup *setup, uint32_t route, uint32_t channel) {
@@ -107,9 +126,14 @@ static void print_lists(tt_text *text, const tt_program *program) {
     }
 }
 
-static tt_status print_disassembly(tt_text *text, const tt_program *program) {
-    TT_TRY(print_placement(text, program));
-    print_memory_map(text, program);
+static tt_status describe(tt_text *text, const tt_program *program, tt_detail detail, tt_arena *arena) {
+    tt_jobs jobs;
+    TT_TRY(tt_jobs_find(program, arena, &jobs));
+    tt_print_summary(text, program, &jobs, detail == TT_SUMMARY ? MOST_LISTED : SIZE_MAX);
+    if (detail == TT_SUMMARY)
+        return TT_OK;
+    TT_TRY(print_placement(text, program, &jobs, arena));
+    TT_TRY(print_memory_map(text, program, arena));
     tt_text_print(text, "\nRoutes\n%s", program->routers.count ? "" : "  none\n");
     TT_EACH (router, program->routers)
         print_router(text, program, router);
@@ -119,8 +143,9 @@ static tt_status print_disassembly(tt_text *text, const tt_program *program) {
 
 tt_status tt_program_describe(const tt_program *program, tt_detail detail, char **text) {
     tt_text description = {0};
-    tt_print_summary(&description, program, detail == TT_SUMMARY ? MOST_LISTED : SIZE_MAX);
-    tt_status status = detail == TT_SUMMARY ? TT_OK : print_disassembly(&description, program);
+    tt_arena arena = {0};
+    const tt_status status = describe(&description, program, detail, &arena);
+    tt_arena_release(&arena);
     if (!status)
         return tt_text_take(&description, text);
     tt_text_free(&description);

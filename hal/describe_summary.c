@@ -1,6 +1,8 @@
 #include "hal/cabling.h"
 #include "hal/describe.h"
 
+enum { FEWEST_PASSES_LISTED = 16 }; /* a node may take several lines */
+
 static const char *plural(size_t count) {
     return count == 1 ? "" : "s";
 }
@@ -32,24 +34,47 @@ static void print_ports(tt_text *text, const tt_program *program, bool inputs, s
     }
 }
 
-static void print_passes(tt_text *text, const tt_program *program, size_t most_listed) {
-    if (!program->passes.count)
-        tt_text_print(text, "passes    none\n");
-    for (size_t i = 0; start_line(text, "passes", i, program->passes.count, most_listed); i++) {
-        const tt_pass *pass = &program->passes.items[i];
+static void print_job(tt_text *text, const tt_program *program, const tt_job *job) {
+    const tt_pass *pass = job->pass;
+    if (pass->kind == TT_PASS_STEP)
+        tt_text_print(text, "%s", pass->work);
+    else
         tt_text_print(text, "'%s' = %s", pass->name, pass->work);
-        if (pass->nodes > 1)
-            tt_text_print(text, " (%u nodes fused)", pass->nodes);
-        tt_text_print(text, "%s\n", pass->nodes ? "" : " (added by the scheduler)");
+    if (pass->kind == TT_PASS_RESULT && pass->nodes.count > 1)
+        tt_text_print(text, " (%zu nodes fused)", pass->nodes.count);
+    if (pass->kind == TT_PASS_ADDED)
+        tt_text_print(text, " (added by the scheduler)");
+    else if (pass->added)
+        tt_text_print(text, " (added: %s)", pass->added);
+    const uint32_t chips = tt_bits_count(&job->chips);
+    if (program->machine.chip_count > 1) {
+        tt_text_print(text, ", on ");
+        tt_print_chips(text, &job->chips);
     }
+    if (job->copies > chips && job->copies % chips == 0)
+        tt_text_print(text, ", %u times%s", job->copies / chips, chips > 1 ? " on each" : "");
+    else if (job->copies > chips)
+        tt_text_print(text, ", %u times in all", job->copies);
+    tt_text_print(text, "\n");
+}
+
+static void print_passes(tt_text *text, const tt_program *program, const tt_jobs *jobs, size_t most_listed) {
+    if (!jobs->list.count)
+        tt_text_print(text, "passes    none\n");
+    for (size_t i = 0; start_line(text, "passes", i, jobs->list.count, most_listed); i++)
+        print_job(text, program, &jobs->list.items[i]);
+}
+
+uint64_t tt_peak_memory(const tt_program *program, bool dram) {
+    uint64_t top = dram ? 0 : program->l1_base;
+    TT_EACH (buffer, program->buffers)
+        if (tt_buffer_in_dram(buffer) == dram)
+            top = tt_max(top, (uint64_t)buffer->address + buffer->bytes);
+    return top;
 }
 
 static void print_memory(tt_text *text, const tt_program *program) {
-    uint64_t l1 = program->l1_base, dram = 0;
-    TT_EACH (buffer, program->buffers) {
-        uint64_t *top = tt_buffer_in_dram(buffer) ? &dram : &l1;
-        *top = tt_max(*top, (uint64_t)buffer->address + buffer->bytes);
-    }
+    const uint64_t l1 = tt_peak_memory(program, false), dram = tt_peak_memory(program, true);
     const tt_arch *arch = program->machine.arch;
     tt_text_print(text, "memory    peak L1 %s of %s a core (%s for firmware and staging); peak DRAM %s of %s a bank\n",
                   tt_bytes_label(l1).text, tt_bytes_label(arch->l1_bytes).text, tt_bytes_label(program->l1_base).text,
@@ -74,12 +99,12 @@ static void print_use(tt_text *text, const tt_program *program) {
     tt_text_print(text, "\n");
 }
 
-void tt_print_summary(tt_text *text, const tt_program *program, size_t most_listed) {
+void tt_print_summary(tt_text *text, const tt_program *program, const tt_jobs *jobs, size_t most_listed) {
     const tt_machine *machine = &program->machine;
     tt_text_print(text, "machine   %s: %u %s chip%s\n", machine->name, machine->chip_count, machine->arch->name,
                   plural(machine->chip_count));
     print_ports(text, program, true, most_listed);
-    print_passes(text, program, most_listed);
+    print_passes(text, program, jobs, tt_max(most_listed, FEWEST_PASSES_LISTED));
     print_ports(text, program, false, most_listed);
     print_use(text, program);
     print_memory(text, program);

@@ -25,11 +25,23 @@ typedef struct tt_buffer {
     uint32_t address, bytes;
 } tt_buffer;
 
-/* One stored tensor's worth of work; for people. */
+typedef enum tt_pass_kind {
+    TT_PASS_RESULT, /* stores a node's result */
+    TT_PASS_STEP,   /* stores something on the way to it */
+    TT_PASS_ADDED,  /* stores a copy that the graph does not spell out */
+    TT_PASS_KINDS
+} tt_pass_kind;
+
+/* One buffer's worth of work; for people. The graph's tensors go by their names. */
 typedef struct tt_pass {
     const char *name;
     const char *work; /* such as "untilize 'rows' + concat 'joined' + recv 'result'" */
-    uint32_t nodes;   /* how many of the graph's nodes it does; 0 if the scheduler added it */
+    tt_pass_kind kind;
+    const char *tensor;            /* that it stores, is a step of, or copies */
+    const char *added;             /* what it does that no node asks for; NULL if nothing */
+    TT_VECTOR(const char *) nodes; /* those that it completes, each once */
+    uint32_t result;               /* the buffer that it writes, */
+    tt_ids sources;                /* and those that it reads */
 } tt_pass;
 
 typedef struct tt_lane_program {

@@ -95,6 +95,13 @@ static tt_status code_string(coder *io, const char **string) {
     return code_bytes(io, letters, length);
 }
 
+static tt_status code_optional_string(coder *io, const char **string) {
+    TT_TRY(code_string(io, string));
+    if (!io->out && !**string)
+        *string = NULL;
+    return TT_OK;
+}
+
 static tt_status code_words(coder *io, tt_words *words) {
     CODE_COUNT(*words);
     return code_bytes(io, words->items, words->count * sizeof *words->items);
@@ -146,8 +153,13 @@ static tt_status code_machine(coder *io, tt_machine *machine) {
 static tt_status code_pass(coder *io, tt_pass *pass) {
     TT_TRY(code_string(io, &pass->name));
     TT_TRY(code_string(io, &pass->work));
-    CODE(pass->nodes);
-    return TT_OK;
+    CODE_BELOW(pass->kind, TT_PASS_KINDS, "a kind of pass");
+    TT_TRY(code_string(io, &pass->tensor));
+    TT_TRY(code_optional_string(io, &pass->added));
+    CODE_EACH(pass->nodes, code_string);
+    CODE(pass->result);
+    CODE_COUNT(pass->sources);
+    return code_bytes(io, pass->sources.items, pass->sources.count * sizeof *pass->sources.items);
 }
 
 static tt_status code_buffer(coder *io, tt_buffer *buffer) {
@@ -168,10 +180,7 @@ static tt_status code_tensor(coder *io, tt_tensor_info *info) {
     TT_TRY(code_bytes(io, info->shape, info->rank * sizeof *info->shape));
     CODE(info->count);
     CODE(info->tolerance);
-    TT_TRY(code_string(io, &info->file));
-    if (!io->out && !*info->file)
-        info->file = NULL;
-    return TT_OK;
+    return code_optional_string(io, &info->file);
 }
 
 static tt_status code_port(coder *io, tt_port *port) {
@@ -252,6 +261,16 @@ bool tt_is_program_file(const void *bytes, size_t size) {
     return size >= sizeof magic && !memcmp(bytes, magic, sizeof magic);
 }
 
+/* What was compiled had room. */
+static tt_status verify_read(const tt_program *program) {
+    tt_status status = tt_verify(program);
+    if (tt_status_code(status) != TT_NO_ROOM)
+        return status;
+    tt_status damage = damaged(tt_status_message(status));
+    tt_status_free(status);
+    return damage;
+}
+
 static tt_status read_program(const void *bytes, size_t size, tt_program *program) {
     if (!tt_is_program_file(bytes, size))
         return tt_error(TT_INVALID, "not a program file: expected what 'tt-graph compile' writes");
@@ -266,7 +285,7 @@ static tt_status read_program(const void *bytes, size_t size, tt_program *progra
     if (head.checksum != XXH3_64bits(io->next, io->left))
         return damaged("its checksum does not match");
     TT_TRY(code_program(io, program));
-    return io->left ? damaged("there are bytes after its end") : tt_verify(program);
+    return io->left ? damaged("there are bytes after its end") : verify_read(program);
 }
 
 tt_status tt_program_parse(const void *bytes, size_t size, const char *origin, tt_program **program) {

@@ -1,7 +1,9 @@
 #include "scheduler/explain.h"
 
+#include <string.h>
+
 /* Conversions that the graph does not spell out: of an input's layout, and between chips without a send. */
-static void mention_conversions(const tt_vertex *leader, tt_text *text) {
+static const char *added_conversions(const tt_vertex *leader) {
     bool layout = false, sent = false;
     tt_bits sources = {0};
     TT_EACH (fused, leader->round.fused) {
@@ -13,35 +15,65 @@ static void mention_conversions(const tt_vertex *leader, tt_text *text) {
     TT_EACH (source, leader->round.sources)
         tt_bits_add(&sources, (*source)->tensor.chip);
     tt_bits_join(&sources, &leader->round.chips);
-    if (layout)
-        tt_text_print(text, " (added: a change of layout)");
-    if (tt_bits_count(&sources) > 1 && !sent && !leader->fetched && !leader->derived)
-        tt_text_print(text, " (added: a transfer between chips)");
+    if (tt_bits_count(&sources) > 1 && !sent && !leader->derived)
+        return layout ? "a change of layout and a transfer between chips" : "a transfer between chips";
+    return layout ? "a change of layout" : NULL;
 }
 
-static tt_status add_pass(tt_program *program, const tt_vertex *leader) {
-    enum { MOST_NAMED = 8 };
-    const tt_vertices *fused = &leader->round.fused;
-    tt_pass pass = {program->buffers.items[leader->round.storage.buffer].name, .nodes = (uint32_t)fused->count};
-    tt_text text = {0};
-    for (size_t i = 0; i < fused->count; i++) {
-        const tt_tensor *tensor = &fused->items[i]->tensor;
-        if (i + 1 < MOST_NAMED || i + 1 == fused->count)
-            tt_text_print(&text, "%s%s '%s'", i ? " + " : "", tensor->item->op_name, tensor->name);
-        else if (i + 1 == MOST_NAMED)
-            tt_text_print(&text, " + %zu more", fused->count - MOST_NAMED);
+/* The nodes of the leader and its twins, each once: a mesh tensor has a vertex for each piece. */
+static tt_status find_nodes(const tt_vertex *leader, tt_arena *scratch, tt_vertices *nodes) {
+    tt_map seen = {0};
+    for (const tt_vertex *twin = leader; twin; twin = twin->round.next_twin) {
+        TT_EACH (fused, twin->round.fused) {
+            const char *name = (*fused)->tensor.name;
+            uint32_t index = (uint32_t)nodes->count;
+            TT_TRY(tt_map_intern(&seen, scratch, name, strlen(name), &index));
+            if (index == nodes->count)
+                TT_PUSH(scratch, *nodes, *fused);
+        }
     }
-    if (leader->added)
-        tt_text_print(&text, "%s%s", fused->count ? " + " : "", leader->added);
-    else if (leader->derived)
-        tt_text_print(&text, "%sa step of %s '%s'", fused->count ? " + " : "", leader->tensor.item->op_name,
-                      leader->tensor.name);
-    uint32_t twins = 0;
-    for (const tt_vertex *twin = leader->round.next_twin; twin; twin = twin->round.next_twin)
-        pass.nodes += ++twins && !twin->added;
-    if (twins)
-        tt_text_print(&text, ", on %u chips at once", twins + 1);
-    mention_conversions(leader, &text);
+    return TT_OK;
+}
+
+static void print_work(const tt_vertex *leader, tt_pass_kind kind, const tt_vertices *nodes, tt_text *text) {
+    enum { MOST_NAMED = 8 };
+    if (kind == TT_PASS_STEP)
+        tt_text_print(text, "step of %s '%s': %s%s", leader->tensor.item->op_name, leader->tensor.name, leader->role,
+                      nodes->count ? ", doing " : "");
+    for (size_t i = 0; i < nodes->count; i++) {
+        const tt_tensor *tensor = &nodes->items[i]->tensor;
+        if (i + 1 < MOST_NAMED || i + 1 == nodes->count)
+            tt_text_print(text, "%s%s '%s'", i ? " + " : "", tensor->item->op_name, tensor->name);
+        else if (i + 1 == MOST_NAMED)
+            tt_text_print(text, " + %zu more", nodes->count - MOST_NAMED);
+    }
+    if (kind == TT_PASS_ADDED)
+        tt_text_print(text, "%s%s", nodes->count ? " + " : "", leader->added);
+}
+
+static tt_status keep(tt_program *program, const char *string, const char **kept) {
+    *kept = tt_arena_string(&program->arena, string);
+    return *kept ? TT_OK : tt_no_memory();
+}
+
+static tt_status add_pass(tt_program *program, const tt_vertex *leader, tt_arena *scratch) {
+    const uint32_t result = leader->round.storage.buffer;
+    tt_pass pass = {.name = program->buffers.items[result].name,
+                    .kind = leader->added     ? TT_PASS_ADDED
+                            : leader->derived ? TT_PASS_STEP
+                                              : TT_PASS_RESULT,
+                    .added = leader->added ? leader->added : added_conversions(leader),
+                    .result = result};
+    TT_TRY(keep(program, leader->tensor.name, &pass.tensor));
+    tt_vertices nodes = {0};
+    TT_TRY(find_nodes(leader, scratch, &nodes));
+    TT_RESERVE(&program->arena, pass.nodes, nodes.count);
+    TT_EACH (node, nodes)
+        TT_TRY(keep(program, (*node)->tensor.name, &pass.nodes.items[pass.nodes.count++]));
+    TT_EACH (source, leader->round.sources)
+        TT_PUSH(&program->arena, pass.sources, tt_storage_of(*source)->buffer);
+    tt_text text = {0};
+    print_work(leader, pass.kind, &nodes, &text);
     TT_TRY(tt_text_keep(&text, &program->arena, &pass.work));
     TT_PUSH(&program->arena, program->passes, pass);
     return TT_OK;
@@ -75,9 +107,8 @@ static tt_status note_ignored_keys(const tt_graph *graph, tt_program *program) {
 static tt_status note_count(tt_program *program, size_t count, const char *what) {
     if (!count)
         return TT_OK;
-    const char *note = tt_arena_string(&program->arena, tt_label_of("%s: %zu", what, count).text);
-    if (!note)
-        return tt_no_memory();
+    const char *note = NULL;
+    TT_TRY(keep(program, tt_label_of("%s: %zu", what, count).text, &note));
     TT_PUSH(&program->arena, program->notes, note);
     return TT_OK;
 }
@@ -86,8 +117,10 @@ tt_status tt_plan_explain(const tt_plan *plan, tt_program *program) {
     size_t spilled = 0;
     TT_EACH (leader, plan->leaders) {
         spilled += !(*leader)->tensor.memory.has_buffer_type && (*leader)->round.storage.config.buffer_type == TT_DRAM;
-        if ((*leader)->tensor.op)
-            TT_TRY(add_pass(program, *leader));
+        tt_arena scratch = {0};
+        const tt_status status = (*leader)->tensor.op ? add_pass(program, *leader, &scratch) : TT_OK;
+        tt_arena_release(&scratch);
+        TT_TRY(status);
     }
     TT_TRY(note_count(program, plan->dead, "nodes dropped, as no output needs them"));
     TT_TRY(note_count(program, plan->merged, "nodes merged with an equal one"));

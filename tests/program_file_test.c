@@ -6,6 +6,7 @@
 #include "hal/describe.h"
 #include "hal/encode.h"
 #include "hal/program_file.h"
+#include "hal/verify.h"
 #include "tests/support/graph_text.h"
 #include "tests/support/scratch.h"
 
@@ -116,7 +117,7 @@ Test(program_file, the_summary_says_what_was_fused_and_stays_short) {
     free(text);
     program->notes.count = 0;
     TT_EACH (pass, program->passes)
-        pass->nodes = 0;
+        pass->kind = TT_PASS_ADDED;
     program->notes.items = tt_arena_alloc(&program->arena, 1000, sizeof(const char *));
     while (program->notes.count < 1000)
         program->notes.items[program->notes.count++] = "a note";
@@ -154,4 +155,56 @@ Test(program_file, prints_commands) {
         "    post   on route 7: add 1 to counter 3 of core (2, 1)\n"
         "chips 0-3, 6");
     tt_text_free(&text);
+}
+
+Test(program_file, passes_keep_their_nodes_and_buffers) {
+    tt_program *loaded = NULL;
+    cr_assert_null(tt_program_load("p", &loaded));
+    cr_assert_eq(loaded->passes.count, 1);
+    const tt_pass *pass = loaded->passes.items;
+    static const char *const nodes[] = {"rows", "joined", "out", "result"};
+    cr_assert_eq(pass->nodes.count, TT_COUNT(nodes));
+    for (size_t i = 0; i < TT_COUNT(nodes); i++)
+        cr_expect_str_eq(pass->nodes.items[i], nodes[i]);
+    cr_expect_str_eq(loaded->buffers.items[pass->result].name, "result");
+    cr_assert_eq(pass->sources.count, 2);
+    cr_expect_str_eq(loaded->buffers.items[pass->sources.items[0]].name, "a");
+    cr_expect_null(pass->added);
+    tt_program_free(loaded);
+}
+
+Test(program_file, a_pass_or_buffer_that_is_not_there_is_refused) {
+    tt_pass *pass = program->passes.items;
+    pass->sources.items[0] = 99;
+    expect_invalid(tt_verify(program), "reads buffer 99", "a source");
+    pass->result = 98;
+    expect_invalid(tt_verify(program), "writes buffer 98", "the result");
+    program->passes.count = 0;
+    expect_invalid(tt_verify(program), "works on pass 0", "a command");
+}
+
+Test(program_file, passes_that_differ_only_in_their_chip_are_one_line) {
+    static const char source[] =
+        "{\"version\": 1, \"machine\": \"t3k\", \"mesh_shape\": [1, 8], \"inputs\": [{\"name\": \"x\", \"shape\": [32, "
+        "2048],"
+        " \"dtype\": \"bfloat16\", \"layout\": \"TILE\", \"mesh_mapper\": {\"dims\": [null, 1]}}], \"nodes\": ["
+        "{\"name\": \"all\", \"op\": \"all_gather\", \"inputs\": [\"x\"], \"dim\": 1},"
+        "{\"name\": \"y\", \"op\": \"reduce_scatter\", \"inputs\": [\"x\"], \"dim\": 1}], \"outputs\": [\"all\", "
+        "\"y\"]}";
+    static const char *const lines[] = {"'all' = all_gather 'all', on chips 0-7\n",
+                                        " step of reduce_scatter 'y': another",
+                                        "'y' = reduce_scatter 'y', on chips 0-7\n", "  'x' on chips 0-7; "};
+    tt_graph *graph = NULL;
+    tt_program *mesh = NULL;
+    cr_assert_null(tt_graph_parse(source, strlen(source), "g", &graph));
+    cr_assert_null(tt_compile(graph, NULL, &mesh));
+    char *text = described(mesh, TT_DISASSEMBLY);
+    for (size_t i = 0; i < TT_COUNT(lines); i++) {
+        const char *found = strstr(text, lines[i]);
+        cr_expect(found && !strstr(found + 1, lines[i]), "not once: %s", lines[i]);
+    }
+    cr_expect(!strstr(text, "added") && !strstr(text, "fused"));
+    free(text);
+    tt_program_free(mesh);
+    tt_graph_free(graph);
 }

@@ -47,6 +47,7 @@ static tt_status verify(const tt_program *program, tt_arena *scratch) {
     TT_TRY(tt_verify_fabric(program, scratch));
     TT_EACH (lane, program->lanes)
         TT_TRY(tt_verify_lane(program, lane));
+    TT_TRY(tt_verify_passes(program));
     TT_TRY(tt_verify_ports(program, true));
     TT_TRY(tt_verify_ports(program, false));
     tt_image image;
