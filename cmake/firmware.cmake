@@ -34,7 +34,7 @@ foreach(chip ${chips})
     tt_firmware(worker ${chip} ${on_blackhole} worker.c noc.c step.c ../lane.c ../local.c)
     tt_firmware(ethernet ${chip} ${on_blackhole} ethernet.c noc.c ../router.c)
     tt_firmware(tensix ${chip} ${on_blackhole} tensix/thread.c tensix/unpack.c tensix/math.c tensix/sfpu.c
-                tensix/pack.c tensix/untilize_${chip}.c tensix/trays.c tensix/sweeps.c ../chip/sweep.c
+                tensix/pack.c tensix/untilize_${chip}.c tensix/trays.c ../chip/sweep.c
                 ../chip/functions.c)
 endforeach()
 

@@ -51,6 +51,10 @@ static inline const tt_stream *tt_packed_stream(const tt_math *math, bool last) 
     return last ? &math->streams[TT_MATH_RESULT] : tt_carry_stream();
 }
 
+static inline uint32_t tt_packed_address(const tt_math_block *block) {
+    return block->last ? block->addresses[TT_MATH_RESULT] : block->carry;
+}
+
 /* How much of a stream's tile is read or written, if it is in TT_ROWS form. */
 static inline uint32_t tt_stream_rows(const tt_math *math, const tt_stream *stream) {
     return stream->repeats & TT_REPEAT_ROW ? 1 : math->rows;
@@ -58,6 +62,12 @@ static inline uint32_t tt_stream_rows(const tt_math *math, const tt_stream *stre
 
 static inline uint32_t tt_stream_columns(const tt_math *math, const tt_stream *stream) {
     return stream->repeats & TT_REPEAT_COLUMN || math->columns <= TT_FACE ? TT_FACE : TT_TILE;
+}
+
+/* Whether the unpacker needs no new configuration between them. NULL stands for the factors of a product. */
+static inline bool tt_unpacked_alike(const tt_stream *a, const tt_stream *b) {
+    return a == b || (a && b && a->type == b->type && a->form == b->form &&
+                      (a->form == TT_FACES || (a->pitch == b->pitch && a->repeats == b->repeats)));
 }
 
 #endif

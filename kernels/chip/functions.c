@@ -1,12 +1,8 @@
 /* Constants are the bits of a float32. Polynomials are minimax fits. */
 #include "kernels/chip/functions.h"
 
-#include "kernels/chip/sweep.h"
-
 /* X is the argument, and C each constant in turn. */
 enum { X = TT_ARGUMENT, Y, U, V, W, C, INFINITE, MINUS_ONE };
-
-#define MINUS_ONE_BITS 0xbf800000U
 
 /* sum = sum * at + constant. Setting the next constant takes up the wait for this. */
 #define HORNER(sum, at, constant) SFP_SET(C, constant), SFP_MAD(sum, sum, at, C)
@@ -27,65 +23,74 @@ enum { X = TT_ARGUMENT, Y, U, V, W, C, INFINITE, MINUS_ONE };
 /* A step of Newton's method towards V = -1 / U. */
 #define REFINE SFP_NOP, SFP_MAD(W, U, V, SFP_ONE), SFP_NOP, SFP_MAD(V, V, W, V)
 
-/* clang-format off */
-static const uint32_t relu[] = {
-    SFP_SET_HIGH(INFINITE, TT_INFINITY_BITS),
-    SFP_MAGNITUDE(U, X), SFP_IF_AT_MOST(U, INFINITE), SFP_IF(X, IF_NEGATIVE), SFP_MOVE(X, SFP_ZERO), SFP_END_IF};
+/* Defines a function from its result's register and its instructions. */
+#define FUNCTION(name, prepare, result, ...)                                                                           \
+    static void apply_##name(tt_sfpu *sfpu) {                                                                          \
+        TT_EMIT_CONSTANTS(sfpu, __VA_ARGS__);                                                                          \
+    }                                                                                                                  \
+    const tt_function name = {prepare, apply_##name, sizeof((uint32_t[]){__VA_ARGS__}) / sizeof(uint32_t), result}
 
-static const uint32_t exponential[] = {
-    SFP_SET_HIGH(INFINITE, TT_INFINITY_BITS),
+static void do_nothing(tt_sfpu *sfpu) {
+    (void)sfpu;
+}
+
+const tt_function tt_identity = {do_nothing, do_nothing, 0, X};
+
+static void set_constants(tt_sfpu *sfpu) {
+    TT_EMIT_CONSTANTS(sfpu, SFP_SET_HIGH(INFINITE, TT_INFINITY_BITS), SFP_SET_HIGH(MINUS_ONE, SFP_MINUS_ONE));
+}
+
+/* clang-format off */
+FUNCTION(tt_sfpu_relu, set_constants, X,
+    SFP_MAGNITUDE(U, X), SFP_IF_AT_MOST(U, INFINITE), SFP_IF(X, IF_NEGATIVE), SFP_MOVE(X, SFP_ZERO), SFP_END_IF);
+
+FUNCTION(tt_sfpu_exp, set_constants, Y,
     SFP_MOVE(U, X), EXPONENTIAL,
-    SFP_MAGNITUDE(U, X), SFP_IF_GREATER(U, INFINITE), SFP_MOVE(Y, X), SFP_END_IF};
+    SFP_MAGNITUDE(U, X), SFP_IF_GREATER(U, INFINITE), SFP_MOVE(Y, X), SFP_END_IF);
 
 /* With e = exp(-|x|), it is x / (1 + e), and e times that below 0. The first guess at the quotient is a line. */
-static const uint32_t silu[] = {
-    SFP_SET_HIGH(MINUS_ONE, MINUS_ONE_BITS),
+FUNCTION(tt_sfpu_silu, set_constants, X,
     SFP_MINUS_MAGNITUDE(U, X), EXPONENTIAL,
     SFP_SET(V, 0x3ef0f0f1), SFP_MAD(U, Y, MINUS_ONE, MINUS_ONE), HORNER(V, U, 0x3fb4b4b5), REFINE, REFINE, REFINE,
     SFP_IF(X, IF_NEGATIVE), SFP_MAD(X, X, Y, SFP_ZERO), SFP_END_IF,
-    SFP_MAD(X, X, V, SFP_ZERO), SFP_NOP};
+    SFP_MAD(X, X, V, SFP_ZERO), SFP_NOP);
 
 /* The normal distribution's tail beyond |x| is the exponential of a polynomial, and is 0 by 13.5. */
-static const uint32_t gelu[] = {
-    SFP_SET_HIGH(MINUS_ONE, MINUS_ONE_BITS),
+FUNCTION(tt_sfpu_gelu, set_constants, X,
     SFP_MAGNITUDE(V, X), SFP_SET_HIGH(C, 0x41580000), SFP_SORT(V, C),
     SFP_SET(U, 0x329d3429), HORNER(U, V, 0xb5b36c05), HORNER(U, V, 0x38229040), HORNER(U, V, 0xba1db92f),
     HORNER(U, V, 0x3bbbbc61), HORNER(U, V, 0xbd180468), HORNER(U, V, 0xbea2d111), HORNER(U, V, 0xbf4c44e6),
     HORNER(U, V, 0xbf317218), EXPONENTIAL,
     SFP_IF(X, IF_NOT_NEGATIVE), SFP_MAD(Y, Y, MINUS_ONE, SFP_ONE), SFP_END_IF,
-    SFP_MAD(X, X, Y, SFP_ZERO), SFP_NOP};
-
-/* Adding -0 keeps the sign of a zero, on the chip that has one. */
-static const uint32_t scale[] = {
-    SFP_SET_HIGH(C, TT_SIGN_BIT),
-    SFP_MAD(X, X, TT_SCALE_REGISTER, C), SFP_NOP};
-
-/* As tt_float_to_bfloat16. */
-enum { LAST_BIT = V, UNDER_HALF = W, BY_HALF = C, HIGH_HALF = MINUS_ONE, ROUNDING_SETUP = 5 };
-static const uint32_t rounding[] = {
-    SFP_SET_HIGH(INFINITE, TT_INFINITY_BITS), SFP_SET_LOW(LAST_BIT, 1), SFP_SET_LOW(UNDER_HALF, 0x7fff),
-    SFP_ADD_NUMBER(BY_HALF, SFP_ZERO, -16), SFP_SET_HIGH(HIGH_HALF, 0xffff0000),
-    SFP_SHIFTED(Y, X, BY_HALF), SFP_AND(Y, LAST_BIT), SFP_ADD(Y, UNDER_HALF), SFP_ADD(Y, X),
-    SFP_MAGNITUDE(U, X), SFP_IF_GREATER(U, INFINITE), SFP_SET_HIGH(Y, 0x400000), SFP_OR(Y, X), SFP_END_IF,
-    SFP_AND(Y, HIGH_HALF)};
+    SFP_MAD(X, X, Y, SFP_ZERO), SFP_NOP);
 /* clang-format on */
 
-#define WORDS(table) (sizeof(table) / sizeof *(table))
-_Static_assert(WORDS(gelu) + 2 <= TT_MOST_SWEEP_WORDS, "the longest, with its load and store");
-
-tt_function tt_function_of(tt_operation operation) {
-    static const tt_function functions[TT_OPERATIONS - TT_RELU] = {
-        {relu, 1, WORDS(relu), X},
-        [TT_SILU - TT_RELU] = {silu, 1, WORDS(silu), X},
-        [TT_GELU - TT_RELU] = {gelu, 1, WORDS(gelu), X},
-        [TT_EXP - TT_RELU] = {exponential, 1, WORDS(exponential), Y},
-        [TT_SCALE - TT_RELU] = {scale, 1, WORDS(scale), X},
-        [TT_ROUND - TT_RELU] = {rounding, ROUNDING_SETUP, WORDS(rounding), Y}};
-    return functions[operation - TT_RELU];
+/* Adding -0 keeps the sign of a zero, on the chip that has one. */
+static void set_scale(tt_sfpu *sfpu) {
+    const uint32_t words[] = {SFP_SET(V, sfpu->math->scale)};
+    TT_EMIT(sfpu, words[0]), TT_EMIT(sfpu, words[1]);
+    TT_EMIT_CONSTANT(sfpu, SFP_SET_HIGH(C, TT_SIGN_BIT));
 }
 
-tt_function tt_narrowing(void) {
-    tt_function it = tt_function_of(TT_ROUND);
-    it.count--;
-    return it;
+FUNCTION(tt_sfpu_scale, set_scale, X, SFP_MAD(X, X, V, C), SFP_NOP);
+
+/* ---- As tt_float_to_bfloat16 ---- */
+
+enum { LAST_BIT = V, UNDER_HALF = W, BY_HALF = C, HIGH_HALF = MINUS_ONE };
+
+static void set_rounding(tt_sfpu *sfpu) {
+    TT_EMIT_CONSTANTS(sfpu, SFP_SET_HIGH(INFINITE, TT_INFINITY_BITS), SFP_SET_LOW(LAST_BIT, 1),
+                      SFP_SET_LOW(UNDER_HALF, 0x7fff), SFP_ADD_NUMBER(BY_HALF, SFP_ZERO, -16),
+                      SFP_SET_HIGH(HIGH_HALF, 0xffff0000));
 }
+
+#define NARROW                                                                                                         \
+    SFP_SHIFTED(Y, X, BY_HALF), SFP_AND(Y, LAST_BIT), SFP_ADD(Y, UNDER_HALF), SFP_ADD(Y, X), SFP_MAGNITUDE(U, X),      \
+        SFP_IF_GREATER(U, INFINITE), SFP_SET_HIGH(Y, 0x400000), SFP_OR(Y, X), SFP_END_IF
+
+FUNCTION(tt_narrowing, set_rounding, Y, NARROW);
+FUNCTION(tt_sfpu_round, set_rounding, Y, NARROW, SFP_AND(Y, HIGH_HALF));
+
+const tt_function *const tt_sfpu_functions[TT_OPERATIONS] = {
+    [TT_RELU] = &tt_sfpu_relu, [TT_SILU] = &tt_sfpu_silu,   [TT_GELU] = &tt_sfpu_gelu,
+    [TT_EXP] = &tt_sfpu_exp,   [TT_SCALE] = &tt_sfpu_scale, [TT_ROUND] = &tt_sfpu_round};

@@ -2,21 +2,22 @@
 #ifndef TT_KERNELS_CHIP_FUNCTIONS_H
 #define TT_KERNELS_CHIP_FUNCTIONS_H
 
-#include "kernels/chip/dst.h"
+#include "kernels/chip/sweep.h"
 #include "kernels/number.h"
 
-enum { TT_ARGUMENT = 0, TT_SCALE_REGISTER = 7 };
+enum { TT_ARGUMENT = 0 };
 
 typedef struct tt_function {
-    const uint32_t *words; /* the first `setup` are only needed once for many values */
-    uint8_t setup, count;
+    void (*prepare)(tt_sfpu *sfpu); /* once for many values */
+    void (*apply)(tt_sfpu *sfpu);
+    uint8_t length; /* of what `apply` emits */
     uint8_t result; /* the register */
 } tt_function;
 
-/* For TT_RELU and the operations after it. TT_SCALE takes its factor from TT_SCALE_REGISTER. */
-tt_function tt_function_of(tt_operation operation);
+/* For TT_RELU and the operations after it. */
+extern const tt_function *const tt_sfpu_functions[TT_OPERATIONS];
 
-/* TT_ROUND, but for the low half of the result, which is not cleared. */
-tt_function tt_narrowing(void);
+/* The second is TT_ROUND, but for the low half of the result, which is not cleared. */
+extern const tt_function tt_identity, tt_narrowing;
 
 #endif

@@ -1,4 +1,4 @@
-/* The SFPU's instructions, which are the same on both chips, after Tenstorrent's ISA documentation.
+/* The instructions of the SFPU and its thread, which are the same on both chips, after Tenstorrent's ISA documentation.
  *
  * The SFPU has 32 lanes. They load and store the even or, 2 further on, the odd columns of four rows of Dst. */
 #ifndef TT_KERNELS_CHIP_SFPU_CODE_H
@@ -8,7 +8,10 @@
 
 #define OPCODE(code, fields) ((uint32_t)(code) << 24 | (fields))
 
-typedef enum tt_sfpu_opcode {
+enum {
+    NOP_CODE = 0x02,
+    REPLAY_CODE = 0x04,
+    SETRWC_CODE = 0x37,
     SFPLOAD = 0x70,
     SFPLOADI,
     SFPSTORE,
@@ -26,8 +29,25 @@ typedef enum tt_sfpu_opcode {
     SFPTRANSP = 0x8c,
     SFPNOP = 0x8f,
     SFPSWAP = 0x92,
-    SFPSHFT2 = 0x94
-} tt_sfpu_opcode;
+    SFPSHFT2 = 0x94,
+    SETC16_CODE = 0xb2
+};
+
+/* ---- Of the thread ---- */
+
+#define NOP OPCODE(NOP_CODE, 0)
+
+/* The next `length` instructions are kept for REPLAY, and only run now if WHILE_RUNNING is added. */
+enum { TT_MOST_RECORDED = 32, RECORDS = 1, WHILE_RUNNING = 2 };
+#define REPLAY(length) OPCODE(REPLAY_CODE, (length) << 4)
+#define RECORD(length) (REPLAY(length) | RECORDS)
+
+/* The FPU and the SFPU add the thread's row and its row counter to the rows that they are given. */
+#define SETC16(word, value) OPCODE(SETC16_CODE, (word) << 16 | (value))
+#define SET_DST_ROW(row) SETC16(1, row)
+#define SETRWC(release) OPCODE(SETRWC_CODE, (release) << 22 | 15) /* zeroes the counters */
+
+/* ---- Of the SFPU ---- */
 
 /* Registers 0 to 7 can be written. These cannot. */
 enum { SFP_REGISTERS = 8, SFP_ZERO = 9, SFP_ONE = 10, SFP_TWICE_THE_LANE = 15 };
@@ -38,10 +58,12 @@ typedef enum tt_view { VIEW_32_BITS = 4, VIEW_BFLOAT16 = 2, VIEW_LOW_HALF = 6, V
 /* Moves the row counter on by 2 after a store. To Wormhole this is address mode 1, and to Blackhole mode 2. */
 enum { SFP_NEXT_LANES = 1 << 14 };
 
+enum { SFP_NEXT_REGISTER = 1 << 20 }; /* added to a load or store */
 #define SFP_LOAD(to, view, row) OPCODE(SFPLOAD, (to) << 20 | (view) << 16 | (row))
 #define SFP_STORE(from, view, row) OPCODE(SFPSTORE, (from) << 20 | (view) << 16 | (row))
 #define SFP_STORE_AND_STEP(from, view, row) (SFP_STORE(from, view, row) | SFP_NEXT_LANES)
 
+#define SFP_MINUS_ONE 0xbf800000U
 enum { SET_HIGH = 0, SET_LOW = 2, CHANGE_LOW = 10 };
 #define SFP_SET_HIGH(to, bits) OPCODE(SFPLOADI, (to) << 20 | SET_HIGH << 16 | (uint32_t)(bits) >> 16)
 #define SFP_SET_LOW(to, bits) OPCODE(SFPLOADI, (to) << 20 | SET_LOW << 16 | (bits))

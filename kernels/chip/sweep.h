@@ -1,41 +1,46 @@
 /* The SFPU's share of a block of maths, as sweeps: short runs of instructions that are repeated over a tile.
  *
- * This is the only description of it. The firmware issues the sweeps, the host's model of the chip interprets them, and
- * the timing model counts them. */
+ * This is the only description of it. The firmware issues the instructions, the host's model of the chip interprets
+ * them, and the timing model counts them. */
 #ifndef TT_KERNELS_CHIP_SWEEP_H
 #define TT_KERNELS_CHIP_SWEEP_H
 
 #include "kernels/chip/dst.h"
 
-enum { TT_MOST_SWEEP_WORDS = 80, TT_REPLAY_WORDS = 32 };
-
-/* The first `setup` words run once. Then, for each face, the rest run `times[face]` times, with the row counter
- * starting at the face's first row. */
-typedef struct tt_sweep {
-    uint32_t setup, count;
-    uint8_t times[TT_FACES_IN_TILE];
-    uint32_t words[TT_MOST_SWEEP_WORDS];
-} tt_sweep;
-
 typedef struct tt_sfpu tt_sfpu;
 
-/* All but the first may be NULL. */
-typedef struct tt_sfpu_calls {
-    void (*sweep)(tt_sfpu *sfpu, const tt_sweep *sweep);
-    void (*release)(tt_sfpu *sfpu, uint32_t tray); /* It may be filled again. */
-    void (*claim)(tt_sfpu *sfpu);                  /* Waits until the packer has taken the last result. */
-} tt_sfpu_calls;
-
 struct tt_sfpu {
-    const tt_sfpu_calls *calls;
+    void (*emit)(tt_sfpu *sfpu, uint32_t instruction); /* only on the host */
     const tt_math *math;
+    uint32_t values, unreduced; /* the areas that count: of the result, and before a reduction within the tile */
     uint32_t height;
     struct tt_stacked {
         tt_spot spot;
         bool rounded; /* it holds only values of bfloat16 */
     } stack[TT_MATH_STACK];
-    tt_sweep sweep; /* the one being built */
 };
+
+/* An instruction that is known when the firmware is compiled is cheaper. A release lets a tray be filled again, and a
+ * claim waits until the packer has taken the last result. */
+#ifdef TT_FIRMWARE
+#include "kernels/firmware/tensix/emit.h"
+#else
+#define TT_EMIT(sfpu, instruction) (sfpu)->emit(sfpu, instruction)
+#define TT_EMIT_CONSTANT TT_EMIT
+#define TT_UNROLL
+#define TT_RELEASE(tray) (void)(tray)
+#define TT_CLAIM() (void)0
+#endif
+
+#define TT_EMIT_CONSTANTS(sfpu, ...)                                                                                   \
+    do {                                                                                                               \
+        static const uint32_t words[] = {__VA_ARGS__};                                                                 \
+        TT_UNROLL for (uint32_t word = 0; word < sizeof words / sizeof *words; word++)                                 \
+            TT_EMIT_CONSTANT(sfpu, words[word]);                                                                       \
+    } while (0)
+
+/* Sets all but `emit`. */
+void tt_sfpu_start(tt_sfpu *sfpu, const tt_math *math);
 
 /* Moves a value that is still in `tray` to the stack's own place. */
 void tt_sfpu_vacate(tt_sfpu *sfpu, uint32_t tray);

@@ -2,9 +2,9 @@
  * object after its source. */
 PHDRS { unpack PT_LOAD; math PT_LOAD; pack PT_LOAD; }
 SECTIONS {
-    .pack 0xe000 : { KEEP(*(.pack)) */pack-*.o(.text*) */untilize_*.o(.text*) */sweeps-*.o(.text*) } :pack
+    .pack 0xe000 : { KEEP(*(.pack)) */pack-*.o(.text*) */untilize_*.o(.text*) } :pack
     ASSERT(. <= 0x12000, "the coprocessor's code runs into NCRISC's")
-    .math 0xa000 : { KEEP(*(.math)) */sweep-*.o(.text*) *(.rodata* .srodata*) } :math
+    .math 0xa000 : { KEEP(*(.math)) */sweep-*.o(.text*) */functions-*.o(.text*) *(.rodata* .srodata*) } :math
     .unpack 0x6000 : { KEEP(*(.unpack)) *(.text*) } :unpack
 }
 INCLUDE rules.ld

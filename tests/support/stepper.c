@@ -9,7 +9,7 @@
 #define MOP_INSTRUCTION 0xffb8000cU
 #define TENSIX_QUEUE 0xffe40000U
 #define MAILBOXES 0xffec0000U
-enum { JOB = 0x40, STEP = 0x100, FIRST_ENTRY = 0x6000, ENTRY_PITCH = 0x4000, DATA = 0x20000 };
+enum { JOB = 0x40, JOB_WORDS = 12, WORK = 0x100, FIRST_ENTRY = 0x6000, ENTRY_PITCH = 0x4000, DATA = 0x20000 };
 
 typedef struct step_costs {
     uint32_t riscv, tensix, cycles;
@@ -21,13 +21,14 @@ typedef struct core {
     uint32_t jobs; /* that it has asked for */
 
     uint32_t mop, recording, recorded, replay[32];
+    bool runs_too;
     uint32_t pacr_cycles, packers_free;
     step_costs costs;
 } core;
 
 /* ---- The Tensix thread ---- */
 
-enum { MOP = 0x01, REPLAY = 0x04, PACR = 0x41, REG2FLOP = 0x48, ADDDMAREG = 0x58, STALLWAIT = 0xa2 };
+enum { MOP = 0x01, REPLAY = 0x04, PACR = 0x41, REG2FLOP = 0x48, ADDDMAREG = 0x58, SFPSWAP = 0x92, STALLWAIT = 0xa2 };
 enum { PACR_FLUSH = 2, UNTIL_PACKER_IDLE = 8 };
 
 static void execute(core *it, uint32_t word) {
@@ -38,24 +39,27 @@ static void execute(core *it, uint32_t word) {
         *now = (uint32_t)tt_max(*now, it->packers_free);
     if (opcode == PACR)
         it->packers_free = *now + (word & PACR_FLUSH ? 1 : it->pacr_cycles);
-    *now += opcode == ADDDMAREG ? 3 : opcode == REG2FLOP ? 2 : 1;
+    *now += opcode == ADDDMAREG ? 3 : opcode == REG2FLOP || opcode == SFPSWAP ? 2 : 1;
 }
 
 static void issue(core *it, uint32_t word) {
-    const uint32_t length = word >> 4 & 0x3f;
+    const uint32_t length = word >> 4 & 0x3f, place = word >> 14 & 0x1f;
     if (it->recorded < it->recording) {
         it->replay[it->recorded++] = word;
+        if (it->runs_too)
+            execute(it, word);
     } else if (word >> 24 == MOP) {
         for (uint32_t i = 0; i <= (word >> 16 & 0x7f); i++)
             issue(it, it->mop);
     } else if (word >> 24 != REPLAY) {
         execute(it, word);
     } else if (word & 1) {
-        it->recording = length;
-        it->recorded = 0;
+        it->recording = place + length;
+        it->recorded = place;
+        it->runs_too = word & 2;
     } else {
         for (uint32_t i = 0; i < length; i++)
-            execute(it, it->replay[i]);
+            execute(it, it->replay[place + i]);
     }
 }
 
@@ -144,25 +148,40 @@ static void step_once(core *it) {
     it->x[0] = 0;
 }
 
-static step_costs step_core(tt_arch_id arch, stepped_core which, const tile_grid *grid) {
-    const tt_step_draft step = grid_step(grid);
+/* `job` is the words of a tt_tile_job, and `work` what it points to. */
+static step_costs step_core(tt_arch_id arch, stepped_core which, const uint32_t *job, const void *work, size_t bytes) {
     static core it;
     it = (core){.pc = FIRST_ENTRY + ENTRY_PITCH * which, .pacr_cycles = arch == TT_WORMHOLE ? 2 : 1};
     tt_code_segment code;
     for (uint32_t i = 0; tt_firmware_segment(arch, TT_TENSIX_FIRMWARE, i, &code); i++)
         memcpy(it.l1 + code.address, code.data, code.bytes);
-    memcpy(it.l1 + JOB, (const uint32_t[]){STEP, DATA, DATA}, 3 * sizeof(uint32_t));
-    memcpy(it.l1 + STEP, &step, sizeof step);
+    memcpy(it.l1 + JOB, job, JOB_WORDS * sizeof *job);
+    memcpy(it.l1 + WORK, work, bytes);
     while (it.jobs < 2)
         step_once(&it);
     return it.costs;
 }
 
+static tile_costs added(const step_costs *costs, double tiles) {
+    return (tile_costs){(costs[1].riscv - costs[0].riscv) / tiles, (costs[1].tensix - costs[0].tensix) / tiles,
+                        (costs[1].cycles - costs[0].cycles) / tiles};
+}
+
 tile_costs step_tiles(tt_arch_id arch, stepped_core which, tile_grid grid) {
     const double tiles = grid.rt * grid.ct;
-    const step_costs low = step_core(arch, which, &grid);
-    grid.rt *= 2;
-    const step_costs high = step_core(arch, which, &grid);
-    return (tile_costs){(high.riscv - low.riscv) / tiles, (high.tensix - low.tensix) / tiles,
-                        (high.cycles - low.cycles) / tiles};
+    step_costs costs[2];
+    for (int i = 0; i < 2; i++, grid.rt *= 2) {
+        const tt_step_draft step = grid_step(&grid);
+        costs[i] = step_core(arch, which, (uint32_t[JOB_WORDS]){WORK, DATA, DATA}, &step, sizeof step);
+    }
+    return added(costs, tiles);
+}
+
+tile_costs step_math(tt_arch_id arch, stepped_core which, tt_math math) {
+    const uint32_t job[JOB_WORDS] = {0, 0, 0, WORK, DATA, DATA, DATA, DATA, DATA, DATA, true, true};
+    const double tiles = tt_math_result_tiles(&math);
+    step_costs costs[2];
+    for (int i = 0; i < 2; i++, math.counts[TT_ACROSS_LOOP] *= 2)
+        costs[i] = step_core(arch, which, job, &math, sizeof math);
+    return added(costs, tiles);
 }

@@ -1,4 +1,4 @@
-/* Counts what one of the coprocessor's cores does for a step, by running its firmware alone. ttsim cannot: it stops its
+/* Counts what one of the coprocessor's cores does for a job, by running its firmware alone. ttsim cannot: it stops its
  * clock while the coprocessor is at work. */
 #ifndef TT_TESTS_SUPPORT_STEPPER_H
 #define TT_TESTS_SUPPORT_STEPPER_H
@@ -16,5 +16,8 @@ typedef struct tile_costs {
 
 /* For a tile in the steady state: what each adds when the grid is made twice as high. */
 tile_costs step_tiles(tt_arch_id arch, stepped_core which, tile_grid grid);
+
+/* Likewise for a tile of the result of a whole block of maths. The cycles leave out the unpacker's own. */
+tile_costs step_math(tt_arch_id arch, stepped_core which, tt_math math);
 
 #endif

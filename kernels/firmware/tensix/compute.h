@@ -5,15 +5,19 @@
 #include "kernels/chip/recipe.h"
 #include "kernels/firmware/tensix/thread.h"
 
-/* A cook for the job's block. `copy` is for the maths, as private RAM is quicker than L1. */
-TT_INLINE tt_cook tt_job_cook(const tt_recipe_calls *calls, void *unit, tt_math *copy) {
-    *copy = *TT_TILE_JOB->math;
-    return (tt_cook){calls, unit, .math = copy, .blackhole = TT_ON_BLACKHOLE,
-                     .block = *(const tt_math_block *)&TT_TILE_JOB->block};
+/* A thread's own copy of the job, as private RAM is quicker than L1. */
+typedef struct tt_math_job {
+    tt_math math;
+    tt_math_block block;
+} tt_math_job;
+
+void tt_fetch_job(tt_math_job *job);
+
+TT_INLINE void tt_cook_job(tt_math_job *job, const tt_recipe_calls *calls, void *unit, tt_sfpu *sfpu) {
+    tt_cook_block(&(tt_cook){calls, unit, sfpu, &job->math, TT_ON_BLACKHOLE, &job->block});
 }
 
 void tt_trays_start(void); /* Once, on the unpack core, which also drives the FPU. */
 void tt_trays_fill(void);
-void tt_sfpu_compute(void);
 
 #endif

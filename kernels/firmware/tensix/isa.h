@@ -14,9 +14,7 @@
 /* ---- Control ---- */
 
 #define MOP(times) OPCODE(0x01, ((times)-1) << 16)
-#define NOP OPCODE(0x02, 0)
-#define RECORD(length) OPCODE(0x04, (length) << 4 | 1)
-#define REPLAY(length) OPCODE(0x04, (length) << 4)
+#define AT_PLACE(place) ((place) << 14) /* of the replay buffer */
 #define STALLWAIT(blocked, until_idle) OPCODE(0xa2, (blocked) << 15 | (until_idle))
 #define SEMINIT(semaphore, most) OPCODE(0xa3, (most) << 20 | 4 << (semaphore))
 #define SEMPOST(semaphore) OPCODE(0xa4, 4 << (semaphore))
@@ -39,7 +37,6 @@ enum {
 #define REG2FLOP(word, gpr) OPCODE(0x48, 1 << 22 | ((word)-UNPACK_DESCRIPTOR) << 6 | (gpr)) /* Wormhole */
 #define ADDDMAREG(sum, a, b) OPCODE(0x58, (sum) << 12 | (b) << 6 | (a))
 #define WRCFG(word, gpr) OPCODE(0xb0, (gpr) << 16 | (word))
-#define SETC16(word, value) OPCODE(0xb2, (word) << 16 | (value))
 
 #define SETADC(unit, counter, value) OPCODE(0x50, (unit) << 21 | (counter) << 18 | (value))
 #define CLEAR_ADC_XY(unit) OPCODE(0x51, (unit) << 21 | 15)
@@ -61,8 +58,7 @@ enum { SOURCE_CLEAR = 1, SOURCE_HAND_OVER = TT_BY_CHIP(7, 1 << 8) };
 #define ELWADD(mode) OPCODE(0x28, (mode) << TT_BY_CHIP(15, 14))
 #define MVMUL(mode, row) OPCODE(0x26, TT_BY_CHIP((mode) % 4 << 15, (mode) << 14) | (row))
 #define ZEROACC(wide, face) OPCODE(0x10, (wide) << TT_BY_CHIP(21, 18) | 1 << 19 | (face)) /* 16 rows */
-#define SETRWC(release) OPCODE(0x37, (release) << 22 | 15)                                /* zeroes the counters */
-enum { RELEASE_A = 1, RELEASE_B = 2 };
+enum { RELEASE_A = 1, RELEASE_B = 2 };                                                    /* for SETRWC */
 
 /* `units` is a mask of Wormhole's packers, or of the read ports of Blackhole's one, where 0 means all four. */
 #define PACR(mode, units, flags) OPCODE(0x41, (mode) << 15 | (units) << 8 | (flags))
@@ -116,7 +112,6 @@ enum { UNPACK_REACH = 1 << 13 }; /* of an unpacker's Y counter */
 /* Words that each thread has to itself. The modes are the first of several. */
 enum {
     CONFIG_BANK = 0,
-    MATH_DST_ROW = 1,
     IGNORE_FORMAT_OF_A = 2, /* Blackhole */
     IGNORE_FORMAT_OF_B = 3,
     SOURCE_A_ADDRESSING = TT_BY_CHIP(3, 5),

@@ -40,7 +40,7 @@ static void load_block(tt_way way, uint32_t first, uint32_t end, uint32_t rows) 
         return;
     }
     for (uint32_t row = first; row != end; row += TT_SLOT_ROWS) {
-        PUSH(SETC16(MATH_DST_ROW, row));
+        PUSH(SET_DST_ROW(row));
         PUSH(REPLAY(rows / FPU_ROWS));
         ISSUE(SETRWC(RELEASE_A));
     }
@@ -51,10 +51,38 @@ static void load_block(tt_way way, uint32_t first, uint32_t end, uint32_t rows) 
 static void finish_block(const tt_plan *plan, uint32_t first, uint32_t end, uint32_t rows) {
     ISSUE(STALLWAIT(BLOCK_ALL, FPU_IDLE));
     for (uint32_t row = first; row != end; row += TT_SLOT_ROWS) {
-        PUSH(SETC16(MATH_DST_ROW, row));
+        PUSH(SET_DST_ROW(row));
         tt_sfpu_finish(plan, rows);
         ISSUE(SETRWC(0));
     }
+}
+
+/* ---- Maths ---- */
+
+TT_INLINE void await_tray(void *unit, uint32_t tray) {
+    (void)unit;
+    PUSH(SEMWAIT(TT_TRAY_FULL + tray, WHILE_ZERO));
+}
+
+TT_INLINE void deliver(void *unit, const tt_stream *stream, uint32_t address) {
+    (void)unit, (void)address;
+    if (tt_is_block_float(stream->type)) {
+        PUSH(SET_DST_ROW(tt_result_spot(stream->type).row));
+        tt_sfpu_round_to_blocks(stream->type, TT_SLOT_ROWS);
+        ISSUE(SETRWC(0));
+        ISSUE(SET_DST_ROW(0));
+    }
+    ISSUE(STALLWAIT(BLOCK_ALL, SFPU_IDLE));
+    ISSUE(SEMPOST(TT_RESULT_FULL));
+}
+
+static __attribute__((noinline)) void compute(void) {
+    static const tt_recipe_calls calls = {.close = await_tray, .deliver = deliver};
+    tt_math_job job;
+    tt_sfpu sfpu;
+    tt_fetch_job(&job);
+    tt_sfpu_start(&sfpu, &job.math);
+    tt_cook_job(&job, &calls, 0, &sfpu);
 }
 
 void tt_math_main(void) {
@@ -62,8 +90,9 @@ void tt_math_main(void) {
     uint32_t rows = 0;
     start();
     for (;;) {
-        if (tt_thread_wait(&thread, TT_UNPACK_CORE)) {
-            tt_sfpu_compute();
+        if (tt_thread_wait(TT_UNPACK_CORE)) {
+            compute();
+            tt_thread_forget(&thread);
             tt_thread_end(TT_MATH_CORE);
             continue;
         }

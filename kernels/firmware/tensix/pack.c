@@ -92,18 +92,13 @@ static void pack_tiles(const tt_thread *thread, uint32_t length) {
     }
 }
 
-/* ---- Blocks ---- */
+/* ---- Jobs ---- */
 
-static void pack_rows(const tt_thread *thread, tt_untilizer *untilizer) {
-    const tt_block *block = &thread->block;
-    if (untilizer->ct != block->ct) {
-        untilizer->ct = block->ct;
-        tt_untilize_record(untilizer, &thread->plan);
-    }
-    for (uint32_t r = 0; r < block->rt; r++)
-        tt_untilize(untilizer, &thread->plan, block->dst + r * block->ct * TT_SLOT_ROWS,
-                    block->to + r * thread->down.to.bytes);
-}
+typedef struct packer {
+    tt_thread thread;
+    tt_untilizer untilizer;
+    uint32_t tile_length; /* of what is recorded for a tile; 0 when untilizing */
+} packer;
 
 static void start(void) {
     tt_thread_start();
@@ -112,86 +107,84 @@ static void start(void) {
         tt_tensix_configure(PACK_COUNTERS + i, TT_FACE << 8);
 }
 
-/* Returns the length of what it has recorded for a tile, or 0 for pack untilize. */
-static uint32_t configure(const tt_plan *plan, tt_untilizer *untilizer) {
+static void configure(packer *it) {
     enum { READ_32_BITS = 1, READ_UNSIGNED = 2 };
+    const tt_plan *plan = &it->thread.plan;
     const uint32_t bytes = plan->result == FORMAT_INT8 ? READ_UNSIGNED : 0;
     tt_tensix_configure(PACK_READ, plan->result == FORMAT_16_BITS ? 0 : READ_32_BITS | bytes);
     ISSUE(CLEAR_ADC_XY(PACKERS));
     ISSUE(CLEAR_ADC_ZW(PACKERS));
-    if (plan->tiles.to_form != TT_ROWS)
-        return configure_tiles(plan);
-    tt_untilize_configure(untilizer, plan);
-    return 0;
+    it->tile_length = plan->tiles.to_form == TT_ROWS ? 0 : configure_tiles(plan);
+    if (!it->tile_length)
+        tt_untilize_configure(&it->untilizer, plan);
 }
 
-/* ---- Results of maths ---- */
+TT_INLINE void pack_row(packer *it, uint32_t ct, uint32_t row, uint32_t address) {
+    if (it->untilizer.ct != ct) {
+        it->untilizer.ct = ct;
+        tt_untilize_record(&it->untilizer, &it->thread.plan);
+    }
+    tt_untilize(&it->untilizer, &it->thread.plan, row, address);
+}
 
-typedef struct result_packer {
-    tt_plan plan;
-    tt_untilizer untilizer;
-    uint32_t tile_length;
-    uint32_t lone_rows; /* that are too far apart for the packer's own stride, and go one by one */
-} result_packer;
+static void pack_step(packer *it) {
+    const tt_block *block = &it->thread.block;
+    if (tt_thread_begin(&it->thread))
+        configure(it);
+    do {
+        ISSUE(SEMWAIT(TT_HALVES_FULL, WHILE_ZERO));
+        if (it->tile_length)
+            pack_tiles(&it->thread, it->tile_length);
+        for (uint32_t r = 0; !it->tile_length && r < block->rt; r++)
+            pack_row(it, block->ct, block->dst + r * block->ct * TT_SLOT_ROWS,
+                     block->to + r * it->thread.down.to.bytes);
+        ISSUE(STALLWAIT(BLOCK_ALL, PACKERS_IDLE));
+        ISSUE(SEMGET(TT_HALVES_FULL));
+    } while (tt_thread_next(&it->thread));
+}
 
-static void deliver(void *unit, const tt_stream *stream, uint32_t address) {
-    const result_packer *it = unit;
+/* `lone_rows` are too far apart for the packer's own stride, and go one by one. */
+static void pack_result(packer *it, const tt_stream *stream, uint32_t address, uint32_t lone_rows) {
     const uint32_t first = tt_result_spot(stream->type).row;
     ISSUE(SEMWAIT(TT_RESULT_FULL, WHILE_ZERO));
     if (it->tile_length) {
         tt_packer_aim(address, first);
         PUSH(REPLAY(it->tile_length));
     } else {
-        for (uint32_t row = 0; !row || row < it->lone_rows; row++) {
+        for (uint32_t row = 0; !row || row < lone_rows; row++) {
             PUSH(SETADC(PACKERS, IN_Z, row % TT_FACE));
-            tt_untilize(&it->untilizer, &it->plan, first + row / TT_FACE * TT_BAND_ROWS, address + row * stream->pitch);
+            pack_row(it, 1, first + row / TT_FACE * TT_BAND_ROWS, address + row * stream->pitch);
         }
     }
     ISSUE(STALLWAIT(BLOCK_ALL, PACKERS_IDLE));
     ISSUE(SEMGET(TT_RESULT_FULL));
 }
 
-/* To the packer, a result is a tile that is copied in its own type. */
-static __attribute__((noinline)) void pack_results(void) {
-    static const tt_recipe_calls calls = {.deliver = deliver};
-    tt_math math;
-    result_packer it;
-    tt_cook cook = tt_job_cook(&calls, &it, &math);
-    const tt_stream *stream = tt_packed_stream(&math, cook.block.last);
-    it.lone_rows = TT_ON_BLACKHOLE && stream->pitch > UINT16_MAX ? math.rows : 0;
+/* To the packer, a result of maths is a tile that is copied in its own type. */
+static __attribute__((noinline)) void pack_results(packer *it) {
+    uint32_t index[TT_MATH_LOOPS] = {0};
+    tt_math_job job;
+    tt_fetch_job(&job);
+    const tt_math *math = &job.math;
+    const tt_stream *stream = tt_packed_stream(math, job.block.last);
+    const uint32_t lone_rows = TT_ON_BLACKHOLE && stream->pitch > UINT16_MAX ? math->rows : 0;
     const tt_tiles tiles = {
-        TT_FACES, stream->form, TT_TILE, TT_TILE, it.lone_rows ? 1 : math.rows, tt_stream_columns(&math, stream)};
-    tt_plan_step(&it.plan, &(tt_step){TT_TILES, 0, stream->type, stream->type, stream->pitch, .tiles = tiles});
-    it.tile_length = configure(&it.plan, &it.untilizer);
-    if (!it.tile_length) {
-        it.untilizer.ct = 1;
-        tt_untilize_record(&it.untilizer, &it.plan);
-    }
-    tt_cook_block(&cook);
+        TT_FACES, stream->form, TT_TILE, TT_TILE, lone_rows ? 1 : math->rows, tt_stream_columns(math, stream)};
+    if (tt_thread_plan(&it->thread, &(tt_step){TT_TILES, 0, stream->type, stream->type, stream->pitch, .tiles = tiles}))
+        configure(it);
+    do
+        pack_result(it, stream, tt_packed_address(&job.block), lone_rows);
+    while (tt_next_result(math, index, &job.block));
 }
 
 void tt_pack_main(void) {
-    tt_thread thread = {0};
-    tt_untilizer untilizer = {0};
-    uint32_t tile_length = 0;
+    packer it = {0};
     start();
     for (;;) {
-        if (tt_thread_wait(&thread, TT_UNPACK_CORE)) {
-            pack_results();
-            tt_thread_end(TT_PACK_CORE);
-            continue;
-        }
-        if (tt_thread_begin(&thread))
-            tile_length = configure(&thread.plan, &untilizer);
-        do {
-            ISSUE(SEMWAIT(TT_HALVES_FULL, WHILE_ZERO));
-            if (tile_length)
-                pack_tiles(&thread, tile_length);
-            else
-                pack_rows(&thread, &untilizer);
-            ISSUE(STALLWAIT(BLOCK_ALL, PACKERS_IDLE));
-            ISSUE(SEMGET(TT_HALVES_FULL));
-        } while (tt_thread_next(&thread));
+        if (tt_thread_wait(TT_UNPACK_CORE))
+            pack_results(&it);
+        else
+            pack_step(&it);
         tt_thread_end(TT_PACK_CORE);
     }
 }

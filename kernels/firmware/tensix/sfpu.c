@@ -26,16 +26,12 @@ static void bfloat16_to_bits(uint32_t rows) {
 
 /* The values came straight from the unpacker, so the replay buffer is free. */
 static void round_to_bfloat16(uint32_t rows) {
-    const tt_function narrowing = tt_narrowing();
-    const uint32_t length = narrowing.count - narrowing.setup + 2;
-    for (uint32_t i = 0; i < narrowing.count; i++) {
-        if (i == narrowing.setup) {
-            PUSH(RECORD(length));
-            ISSUE(SFP_LOAD(TT_ARGUMENT, VIEW_32_BITS, 0));
-        }
-        PUSH(narrowing.words[i]);
-    }
-    PUSH(SFP_STORE_AND_STEP(narrowing.result, VIEW_HIGH_HALF, TT_HALF_ROWS / 2));
+    const uint32_t length = tt_narrowing.length + 2;
+    tt_narrowing.prepare(0);
+    PUSH(RECORD(length));
+    ISSUE(SFP_LOAD(TT_ARGUMENT, VIEW_32_BITS, 0));
+    tt_narrowing.apply(0);
+    PUSH(SFP_STORE_AND_STEP(tt_narrowing.result, VIEW_HIGH_HALF, TT_HALF_ROWS / 2));
     for (uint32_t row = 0; row < rows; row += LANE_ROWS / 2)
         PUSH(REPLAY(length));
 }

@@ -1,5 +1,7 @@
 #include "kernels/firmware/tensix/thread.h"
 
+#include "kernels/firmware/tensix/compute.h"
+
 #define THREAD_DONE ((volatile uint32_t *)0xffe80004U)
 #define MOP_DONE ((volatile uint32_t *)0xffe80008U)
 #define MOP_FLAGS TT_REGISTER(0xffb80004U)
@@ -27,6 +29,20 @@ void tt_tensix_record(uint32_t length) {
     MOP_FLAGS = 0;
     MOP_INSTRUCTION = REPLAY(length);
     PUSH(RECORD(length));
+}
+
+/* Four loads can be under way at once. */
+void tt_fetch_job(tt_math_job *job) {
+    enum { WORDS = sizeof job->math / sizeof(uint32_t) };
+    const uint32_t *from = (const uint32_t *)TT_TILE_JOB->math;
+    volatile uint32_t *to = (uint32_t *)&job->math;
+    for (uint32_t i = 0; i + 4 <= WORDS; i += 4) {
+        const uint32_t a = from[i], b = from[i + 1], c = from[i + 2], d = from[i + 3];
+        to[i] = a, to[i + 1] = b, to[i + 2] = c, to[i + 3] = d;
+    }
+    for (uint32_t i = WORDS - WORDS % 4; i < WORDS; i++)
+        to[i] = from[i];
+    job->block = *(const tt_math_block *)&TT_TILE_JOB->block;
 }
 
 /* ---- Plans ---- */
@@ -68,15 +84,7 @@ static void plan_faces(tt_plan *plan) {
                         tiles->width == TT_TILE && tiles->height > 1;
 }
 
-void tt_plan_step(tt_plan *plan, const tt_step *step) {
-    *plan =
-        (tt_plan){.tiles = step->tiles, .pitch = step->size, .from_type = step->from_type, .to_type = step->to_type};
-    plan_values(plan);
-    plan_faces(plan);
-}
-
-static bool replan(tt_thread *thread) {
-    const tt_step *step = thread->step;
+bool tt_thread_plan(tt_thread *thread, const tt_step *step) {
     const uint32_t *tiles = (const uint32_t *)&step->tiles;
     const uint32_t types = step->from_type << 8 | step->to_type;
     uint32_t *planned = thread->planned;
@@ -86,7 +94,10 @@ static bool replan(tt_thread *thread) {
     planned[1] = step->size;
     planned[2] = tiles[0];
     planned[3] = tiles[1];
-    tt_plan_step(&thread->plan, step);
+    thread->plan =
+        (tt_plan){.tiles = step->tiles, .pitch = step->size, .from_type = step->from_type, .to_type = step->to_type};
+    plan_values(&thread->plan);
+    plan_faces(&thread->plan);
     return true;
 }
 
@@ -105,14 +116,11 @@ TT_INLINE void start_row(tt_thread *thread) {
     block->ct = least(thread->plan.tiles.block_ct, thread->across.count);
 }
 
-bool tt_thread_wait(tt_thread *thread, tt_core sender) {
+bool tt_thread_wait(tt_core sender) {
     /* Using the word keeps later loads behind it. */
     __asm__ volatile("and zero, zero, %0" ::"r"(TT_MAILBOX(sender)) : "memory");
     tt_refresh();
-    if (!TT_TILE_JOB->math)
-        return false;
-    thread->planned[0] = UINT32_MAX;
-    return true;
+    return TT_TILE_JOB->math;
 }
 
 bool tt_thread_begin(tt_thread *thread) {
@@ -121,7 +129,7 @@ bool tt_thread_begin(tt_thread *thread) {
     thread->to = TT_TILE_JOB->to;
     thread->across = tt_step_loop(thread->step, 0);
     thread->down = tt_step_loop(thread->step, 1);
-    const bool changed = replan(thread);
+    const bool changed = tt_thread_plan(thread, thread->step);
     start_row(thread);
     return changed;
 }

@@ -66,15 +66,22 @@ typedef struct tt_thread {
 
 void tt_thread_start(void);
 
-/* Waits to hear of a job from `sender`. True if it is maths, after which no plan counts as configured. */
-bool tt_thread_wait(tt_thread *thread, tt_core sender);
+/* Waits to hear of a job from `sender`. True if it is maths. */
+bool tt_thread_wait(tt_core sender);
 
-/* Stands at a step's first block. True if the plan differs from the last. */
+/* True if the step's plan differs from the last. */
+bool tt_thread_plan(tt_thread *thread, const tt_step *step);
+
+/* For a thread whose configuration no longer is that of its plan. */
+TT_INLINE void tt_thread_forget(tt_thread *thread) {
+    thread->planned[0] = UINT32_MAX;
+}
+
+/* Stands at a step's first block. Returns what planning it does. */
 bool tt_thread_begin(tt_thread *thread);
 bool tt_thread_next(tt_thread *thread); /* False after the last block. */
 void tt_thread_end(tt_core core);
 
-void tt_plan_step(tt_plan *plan, const tt_step *step);
 tt_format tt_format_of(tt_dtype type); /* that keeps its bits */
 
 void tt_tensix_drain(void);

@@ -6,7 +6,10 @@ enum { FPU_ROWS = 8, PHASE_LENGTH = 16, PHASES = 4, MOST_ROW_VALUES = 0xffff };
 
 typedef struct filler {
     const tt_math *math;
-    const void *user; /* the stream that all is configured for, or the maths for its factors */
+    const tt_stream *stream; /* that all is configured for: NULL for products */
+    bool configured;
+    uint32_t rows, columns; /* of a stream in rows, or 0 */
+    bool far_apart;         /* its pitch is more than the unpacker can step */
     struct unpacker {
         uint32_t line;  /* where its address points, */
         uint32_t reach; /* and how far Y can go from there */
@@ -46,6 +49,9 @@ void tt_trays_start(void) {
         PUSH(MVMUL(side + NEXT_GROUP, row + TT_BAND_ROWS));
         PUSH(MVMUL(face + 1 == TT_FACES_IN_TILE ? NEXT_PHASE : side + NEXT_FACE, row + TT_BAND_ROWS + FPU_ROWS));
     }
+    ISSUE(RECORD(TT_FACE_ROWS) | AT_PLACE(PHASE_LENGTH));
+    for (uint32_t row = 0; row < TT_FACE_ROWS; row++)
+        ISSUE(UNPACR(0) | UNPACK_NEXT_ROW);
     ISSUE(SETRWC(0));
     ISSUE(CLEAR_ADC_XY(UNPACKER_B));
     ISSUE(CLEAR_ADC_ZW(UNPACKER_B));
@@ -54,10 +60,10 @@ void tt_trays_start(void) {
 
 TT_INLINE void multiply(void *unit, tt_spot to, bool adds) {
     (void)unit;
-    if (!adds || !TT_ON_BLACKHOLE) {
-        PUSH(SETC16(MATH_DST_ROW, to.row));
-        for (uint32_t face = 0; face < TT_FACES_IN_TILE && !adds; face++)
-            PUSH(ZEROACC(TT_ON_BLACKHOLE, to.row / TT_FACE_ROWS + face));
+    if (!adds) {
+        const uint32_t clear = ZEROACC(TT_ON_BLACKHOLE, to.row / TT_FACE_ROWS);
+        PUSH(SET_DST_ROW(to.row));
+        PUSH(clear), PUSH(clear + 1), PUSH(clear + 2), PUSH(clear + 3);
     }
 #pragma unroll
     for (uint32_t phase = 0; phase < PHASES; phase++)
@@ -89,27 +95,36 @@ static void configure_unpacker(filler *it, uint32_t which, const tt_stream *stre
 }
 
 /* The packer's format shares a word with the FPU's. It is the same all through a block. */
-static void configure_fpu(filler *it, const void *user, tt_format source, bool products) {
+static void configure_fpu(filler *it, tt_format source, bool products) {
     const tt_dtype packed = tt_packed_stream(it->math, TT_TILE_JOB->block.last)->type;
     const tt_format result = packed == TT_BFLOAT16 ? FORMAT_16_BITS : FORMAT_FLOAT32;
     ISSUE(STALLWAIT(BLOCK_ALL, UNPACKERS_IDLE | FPU_IDLE));
     tt_tensix_configure(ALU_FORMATS, ALU_FORMATS_OF(source, result, products && TT_ON_BLACKHOLE));
     tt_tensix_configure(ALU_ZEROS, products ? 0 : KEEP_DENORMALS);
-    it->user = user;
 }
 
-static void configure_factors(filler *it) {
+static __attribute__((noinline)) void configure(filler *it, const tt_stream *stream) {
     const tt_stream *streams = it->math->streams;
-    const bool wide = streams[0].type == TT_FLOAT32 || streams[1].type == TT_FLOAT32;
-    configure_fpu(it, it->math, wide ? FORMAT_TF32 : FORMAT_BFLOAT16, true);
-    configure_unpacker(it, B, &streams[0], false);
-    configure_unpacker(it, A, &streams[1], false);
+    if (!stream) {
+        const bool wide = streams[0].type == TT_FLOAT32 || streams[1].type == TT_FLOAT32;
+        configure_fpu(it, wide ? FORMAT_TF32 : FORMAT_BFLOAT16, true);
+        configure_unpacker(it, B, &streams[0], false);
+        configure_unpacker(it, A, &streams[1], false);
+        return;
+    }
+    configure_fpu(it, FORMAT_BFLOAT16, false);
+    configure_unpacker(it, A, stream, stream->type == TT_FLOAT32);
+    it->rows = stream->form == TT_ROWS ? tt_stream_rows(it->math, stream) : 0;
+    it->columns = tt_stream_columns(it->math, stream);
+    it->far_apart = stream->pitch > MOST_ROW_VALUES;
 }
 
-static bool is_configured(const filler *it, const tt_stream *stream) {
-    const tt_stream *last = it->user;
-    return it->user && it->user != it->math && last->type == stream->type && last->form == stream->form &&
-           last->pitch == stream->pitch;
+TT_INLINE void prepare(void *unit, const tt_stream *stream) {
+    filler *it = unit;
+    if (!it->configured || !tt_unpacked_alike(it->stream, stream))
+        configure(it, stream);
+    it->configured = true;
+    it->stream = stream;
 }
 
 /* ---- Unpacking ---- */
@@ -127,55 +142,67 @@ TT_INLINE void aim(filler *it, uint32_t which, uint32_t address) {
 
 TT_INLINE void fetch(void *unit, uint32_t left, uint32_t right) {
     filler *it = unit;
-    if (it->user != it->math)
-        configure_factors(it);
     aim(it, B, left);
     aim(it, A, right);
     ISSUE(UNPACR(1));
     ISSUE(UNPACR(1) | ON_UNPACKER_B);
 }
 
-/* A row of a face at a time, as Blackhole's tilizing would shuffle the faces' rows. The last hands SrcA over. */
-static void unpack_rows(filler *it, const tt_stream *stream, uint32_t address, uint32_t to, bool direct) {
-    const uint32_t rows = tt_stream_rows(it->math, stream), columns = tt_stream_columns(it->math, stream);
-    const uint32_t most = stream->pitch / tt_element_bytes(stream->type) > MOST_ROW_VALUES ? 1 : TT_FACE;
-    for (uint32_t row = 0; row < rows; row += most) {
-        const uint32_t count = rows - row < most ? rows - row : most;
-        for (uint32_t column = 0; column < columns; column += TT_FACE) {
-            aim(it, A, address + row * stream->pitch);
-            PUSH(SETADCXX(UNPACKER_A, column + TT_FACE) | column);
-            PUSH(SETADC(UNPACKER_A, OUT_Y, to + row / TT_FACE * TT_BAND_ROWS + column + row % TT_FACE));
-#pragma unroll 4
-            for (uint32_t i = 1; i < count; i++)
-                ISSUE(UNPACR(0) | UNPACK_NEXT_ROW);
-            PUSH(UNPACR(!direct && row + count == rows && column + TT_FACE == columns));
-        }
+/* `count` rows of a face, from the unpacker's row `from`. The last of a tile hands SrcA over. */
+TT_INLINE void unpack_face(uint32_t from, uint32_t column, uint32_t to, uint32_t count, bool last) {
+    PUSH(SETADC(UNPACKER_A, IN_Y, from));
+    PUSH(SETADCXX(UNPACKER_A, column + TT_FACE) | column);
+    PUSH(SETADC(UNPACKER_A, OUT_Y, to + column));
+    if (count > 1)
+        PUSH(REPLAY(count - 1) | AT_PLACE(PHASE_LENGTH));
+    PUSH(UNPACR(last));
+}
+
+TT_INLINE void unpack_band(const filler *it, uint32_t from, uint32_t to, uint32_t count, bool last) {
+    if (it->columns > TT_FACE)
+        unpack_face(from, TT_FACE, to, count, false);
+    unpack_face(from, 0, to, count, last);
+    ISSUE(NOP);
+}
+
+static __attribute__((noinline)) void unpack_lone_rows(filler *it, uint32_t address, uint32_t to, bool direct) {
+    for (uint32_t row = 0; row < it->rows; row++) {
+        aim(it, A, address + row * it->stream->pitch);
+        unpack_band(it, 0, to + row / TT_FACE * TT_BAND_ROWS + row % TT_FACE, 1, !direct && row + 1 == it->rows);
     }
 }
 
+/* A row of a face at a time, as Blackhole's tilizing would shuffle the faces' rows. */
+TT_INLINE void unpack_rows(filler *it, uint32_t address, uint32_t to, bool direct) {
+    const uint32_t rows = it->rows;
+    aim(it, A, address);
+    if (rows > TT_FACE)
+        unpack_band(it, TT_FACE, to + TT_BAND_ROWS, rows - TT_FACE, false);
+    unpack_band(it, 0, to, rows < TT_FACE ? rows : TT_FACE, !direct);
+}
+
 /* Float32 goes straight to Dst, and the rest through SrcA to 16 bits. Neither way changes a value. */
-static void place(void *unit, const tt_stream *stream, uint32_t address, tt_spot to) {
+static void place(void *unit, uint32_t address, tt_spot to) {
     filler *it = unit;
     const bool direct = to.view == VIEW_32_BITS;
-    if (!is_configured(it, stream)) {
-        configure_fpu(it, stream, FORMAT_BFLOAT16, false);
-        configure_unpacker(it, A, stream, direct);
-    }
-    if (stream->form == TT_ROWS) {
-        unpack_rows(it, stream, address, direct ? to.row : 0, direct);
-    } else {
+    const uint32_t row = direct ? to.row : 0;
+    if (!it->rows) {
         aim(it, A, address);
-        PUSH(SETADC(UNPACKER_A, OUT_Y, direct ? to.row : 0));
+        PUSH(SETADC(UNPACKER_A, OUT_Y, row));
         PUSH(UNPACR(!direct));
+    } else if (it->far_apart) {
+        unpack_lone_rows(it, address, row, direct);
+    } else {
+        unpack_rows(it, address, row, direct);
     }
-    PUSH(SETC16(MATH_DST_ROW, to.row));
+    PUSH(SET_DST_ROW(to.row));
     if (direct) {
         ISSUE(STALLWAIT(BLOCK_ALL, UNPACKERS_IDLE));
         return;
     }
 #pragma unroll
-    for (uint32_t row = 0; row < TT_SLOT_ROWS; row += FPU_ROWS)
-        PUSH(MOVA2D(row));
+    for (uint32_t group = 0; group < TT_SLOT_ROWS; group += FPU_ROWS)
+        ISSUE(MOVA2D(group));
     ISSUE(SETRWC(RELEASE_A));
 }
 
@@ -193,10 +220,10 @@ TT_INLINE void close_tray(void *unit, uint32_t tray) {
 }
 
 void tt_trays_fill(void) {
-    static const tt_recipe_calls calls = {open_tray, close_tray, place, fetch, multiply};
+    static const tt_recipe_calls calls = {open_tray, close_tray, prepare, place, fetch, multiply};
     enum { NOWHERE = 1U << 30 };
-    tt_math math;
-    filler it = {&math, .unpackers = {{NOWHERE}, {NOWHERE}}};
-    tt_cook cook = tt_job_cook(&calls, &it, &math);
-    tt_cook_block(&cook);
+    tt_math_job job;
+    filler it = {&job.math, .unpackers = {{NOWHERE}, {NOWHERE}}};
+    tt_fetch_job(&job);
+    tt_cook_job(&job, &calls, &it, 0);
 }

@@ -199,9 +199,10 @@ void tt_unpack_main(void) {
     unpacker it = {0};
     start();
     for (;;) {
-        if (tt_thread_wait(&thread, TT_LANE_CORE)) {
+        if (tt_thread_wait(TT_LANE_CORE)) {
             wake_others();
             tt_trays_fill();
+            tt_thread_forget(&thread);
         } else {
             unpack_step(&it, &thread);
         }

@@ -10,6 +10,7 @@ typedef struct model {
     tt_sfpu sfpu;
     tt_sfpu_state state;
     uint8_t *l1;
+    const tt_stream *stream;
     uint32_t fetched, multiplied;
     uint32_t factors[2][2]; /* the addresses of the pairs in Src */
     tt_dst dst;
@@ -33,8 +34,13 @@ static tt_face_row *rows_of(model *it, tt_spot spot) {
     return tt_dst_rows(&it->dst, spot.view) + spot.row;
 }
 
-static void place(void *unit, const tt_stream *stream, uint32_t address, tt_spot to) {
-    convert(unit, stream, address, rows_of(unit, to), false);
+static void prepare(void *unit, const tt_stream *stream) {
+    ((model *)unit)->stream = stream;
+}
+
+static void place(void *unit, uint32_t address, tt_spot to) {
+    model *it = unit;
+    convert(it, it->stream, address, rows_of(it, to), false);
 }
 
 static void fetch(void *unit, uint32_t left, uint32_t right) {
@@ -78,15 +84,17 @@ static void deliver(void *unit, const tt_stream *stream, uint32_t address) {
         convert(unit, stream, address, faces, true);
 }
 
-static void sweep(tt_sfpu *sfpu, const tt_sweep *what) {
-    tt_sfpu_interpret(&((model *)sfpu)->state, what);
+static void emit(tt_sfpu *sfpu, uint32_t instruction) {
+    tt_sfpu_interpret(&((model *)sfpu)->state, instruction);
 }
 
 void tt_chip_math(const tt_math *math, const tt_math_block *block, uint8_t *l1, bool blackhole) {
-    static const tt_recipe_calls calls = {.place = place, .fetch = fetch, .multiply = multiply, .deliver = deliver};
-    static const tt_sfpu_calls sfpu_calls = {sweep};
-    model it = {{&sfpu_calls, math}, {&it.dst, blackhole}, l1};
+    static const tt_recipe_calls calls = {
+        .prepare = prepare, .place = place, .fetch = fetch, .multiply = multiply, .deliver = deliver};
+    model it = {{emit}, {&it.dst, blackhole}, l1};
     tt_sfpu_reset(&it.state);
-    tt_cook cook = {&calls, &it, &it.sfpu, math, blackhole, *block};
+    tt_sfpu_start(&it.sfpu, math);
+    tt_math_block moving = *block;
+    tt_cook cook = {&calls, &it, &it.sfpu, math, blackhole, &moving};
     tt_cook_block(&cook);
 }

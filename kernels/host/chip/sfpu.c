@@ -25,7 +25,7 @@ void tt_sfpu_reset(tt_sfpu_state *state) {
 /* ---- Loads, stores and constants ---- */
 
 static void transfer(tt_sfpu_state *state, uint32_t word) {
-    const uint32_t view = word >> 16 & 15, row = state->row + (word & 0x3ff);
+    const uint32_t view = word >> 16 & 15, row = state->row + state->counter + (word & 0x3ff);
     const uint32_t kept = view == VIEW_32_BITS ? UINT32_MAX : 0xffff0000, shift = view == VIEW_LOW_HALF ? 16 : 0;
     uint32_t *values = state->registers[word >> 20 & 15];
     tt_face_row *rows = tt_dst_rows(state->dst, view) + (row & ~3U);
@@ -36,7 +36,7 @@ static void transfer(tt_sfpu_state *state, uint32_t word) {
         else
             *place = values[lane] << shift & kept;
     }
-    state->row += word & SFP_NEXT_LANES ? 2 : 0;
+    state->counter += word & SFP_NEXT_LANES ? 2 : 0;
 }
 
 static void set(tt_sfpu_state *state, uint32_t word) {
@@ -99,12 +99,7 @@ static void transpose(tt_sfpu_state *state) {
  * A slow result only lands after the next instruction, as on silicon. On ttsim it lands at once, so a sweep that uses
  * one too soon shows up as a difference between the two. */
 
-typedef struct slow_result {
-    uint32_t lanes, to;
-    uint32_t values[TT_SFPU_LANES];
-} slow_result;
-
-static void start_slow(const tt_sfpu_state *state, fields it, slow_result *slow) {
+static void start_slow(const tt_sfpu_state *state, fields it, tt_slow_result *slow) {
     const uint32_t *from = state->registers[it.from];
     const uint32_t *a = state->registers[it.number >> 4 & 15], *b = state->registers[it.number & 15];
     slow->lanes = ~state->resting;
@@ -114,7 +109,7 @@ static void start_slow(const tt_sfpu_state *state, fields it, slow_result *slow)
                                            : from[lane % ROW_LANES ? lane - 1 : lane + ROW_LANES - 1];
 }
 
-static void execute(tt_sfpu_state *state, uint32_t word, slow_result *slow) {
+static void execute(tt_sfpu_state *state, uint32_t word, tt_slow_result *slow) {
     const fields it = {word >> 24, word >> 4 & 15, word >> 8 & 15, word & 15, (int32_t)(word << 8) >> 20};
     slow->lanes = 0;
     if (it.code == SFPLOAD || it.code == SFPSTORE) {
@@ -133,22 +128,29 @@ static void execute(tt_sfpu_state *state, uint32_t word, slow_result *slow) {
     }
 }
 
-static void execute_all(tt_sfpu_state *state, const uint32_t *words, uint32_t count) {
-    slow_result slow[2] = {0};
-    for (uint32_t i = 0; i < count; i++) {
-        execute(state, words[i], &slow[i % 2]);
-        const slow_result *due = &slow[(i + 1) % 2];
-        for (uint32_t lanes = due->lanes; lanes; lanes &= lanes - 1)
-            state->registers[due->to][__builtin_ctz(lanes)] = due->values[__builtin_ctz(lanes)];
-    }
+static void run(tt_sfpu_state *state, uint32_t word) {
+    execute(state, word, &state->slow[state->executed++ % 2]);
+    const tt_slow_result *due = &state->slow[state->executed % 2];
+    for (uint32_t lanes = due->lanes; lanes; lanes &= lanes - 1)
+        state->registers[due->to][__builtin_ctz(lanes)] = due->values[__builtin_ctz(lanes)];
 }
 
-void tt_sfpu_interpret(tt_sfpu_state *state, const tt_sweep *sweep) {
-    state->row = 0;
-    execute_all(state, sweep->words, sweep->setup);
-    for (uint32_t face = 0; face < TT_FACES_IN_TILE; face++) {
-        state->row = face * TT_FACE_ROWS;
-        for (uint32_t i = 0; i < sweep->times[face]; i++)
-            execute_all(state, sweep->words + sweep->setup, sweep->count - sweep->setup);
+/* Sweeps only record while they run. */
+void tt_sfpu_interpret(tt_sfpu_state *state, uint32_t instruction) {
+    const uint32_t code = instruction >> 24, length = instruction >> 4 & 0x3f;
+    if (state->recording < state->length)
+        state->recorded[state->recording++] = instruction;
+    if (code == SETC16_CODE) {
+        state->row = instruction & 0xffff;
+    } else if (code == SETRWC_CODE) {
+        state->counter = 0;
+    } else if (code == REPLAY_CODE && instruction & RECORDS) {
+        state->recording = 0;
+        state->length = length;
+    } else if (code == REPLAY_CODE) {
+        for (uint32_t i = 0; i < length; i++)
+            run(state, state->recorded[i]);
+    } else if (code != NOP_CODE) {
+        run(state, instruction);
     }
 }

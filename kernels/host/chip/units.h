@@ -18,17 +18,25 @@ static inline tt_face_row *tt_dst_rows(tt_dst *dst, uint32_t view) {
     return view == VIEW_32_BITS ? dst->wide : dst->narrow;
 }
 
+typedef struct tt_slow_result {
+    uint32_t lanes, to;
+    uint32_t values[TT_SFPU_LANES];
+} tt_slow_result;
+
 /* Starts as zeros, but for the first two fields. */
 typedef struct tt_sfpu_state {
     tt_dst *dst;
     bool blackhole;
     uint32_t resting; /* a bit for each lane that is not working */
-    uint32_t row;
+    uint32_t row, counter;
     uint32_t registers[SFP_TWICE_THE_LANE + 1][TT_SFPU_LANES];
+    tt_slow_result slow[2]; /* of this instruction and the last, in turn */
+    uint32_t executed;
+    uint32_t recorded[TT_MOST_RECORDED], recording, length;
 } tt_sfpu_state;
 
 void tt_sfpu_reset(tt_sfpu_state *state);
-void tt_sfpu_interpret(tt_sfpu_state *state, const tt_sweep *sweep);
+void tt_sfpu_interpret(tt_sfpu_state *state, uint32_t instruction);
 
 /* The SFPU's a * b + c. */
 uint32_t tt_sfpu_multiply_add(uint32_t a, uint32_t b, uint32_t c, bool blackhole);
