@@ -38,7 +38,7 @@ find_library(PTHREADPOOL pthreadpool REQUIRED)
 # tt_runtime and tt_graph are for the project's own programs, which reach past the public header. Users get those of
 # cmake/libraries.cmake. tt_runtime needs no igraph and no libxml2.
 file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS base/*.c hal/*.c kernels/*.c)
-list(FILTER runtime_sources EXCLUDE REGEX "/kernels/firmware/|/hal/ttsim/host/")
+list(FILTER runtime_sources EXCLUDE REGEX "/kernels/firmware/|/hal/ttsim/host/|/hal/ranks/mpi/")
 add_library(tt_runtime STATIC ${runtime_sources})
 target_include_directories(tt_runtime PUBLIC include ${PROJECT_SOURCE_DIR})
 target_link_libraries(tt_runtime PUBLIC PkgConfig::XXHASH PkgConfig::YAML ${PTHREADPOOL} Threads::Threads
@@ -54,6 +54,7 @@ file(GLOB cli_sources CONFIGURE_DEPENDS frontends/cli/*.c)
 add_executable(tt-graph ${cli_sources})
 target_compile_definitions(tt-graph PRIVATE TT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tt-graph PRIVATE tt_graph)
+include(cmake/mpi.cmake)
 
 include(cmake/libraries.cmake)
 if(TT_GRAPH_INSTALL)

@@ -32,9 +32,11 @@ static inline uint32_t tt_gcd(uint32_t a, uint32_t b) {
     return a;
 }
 
+#define TT_RANDOM_STEP 0x9e3779b97f4a7c15 /* Adding this to the state skips a number. */
+
 /* SplitMix64: the next of a sequence that `state` decides. */
 static inline uint64_t tt_random(uint64_t *state) {
-    uint64_t z = *state += 0x9e3779b97f4a7c15;
+    uint64_t z = *state += TT_RANDOM_STEP;
     z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9;
     z = (z ^ z >> 27) * 0x94d049bb133111eb;
     return z ^ z >> 31;

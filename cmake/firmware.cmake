@@ -7,10 +7,10 @@ file(MAKE_DIRECTORY ${carried})
 file(GLOB firmware_inputs CONFIGURE_DEPENDS include/tt_dtype.h kernels/*.h kernels/chip/*.h ${firmware}/*.h ${firmware}/*.ld
      ${firmware}/compile_flags.txt ${firmware}/tensix/*.h)
 
-function(tt_carry name file)
+function(tt_carry target name file)
     configure_file(${PROJECT_SOURCE_DIR}/cmake/carried.c.in ${carried}/${name}.c @ONLY)
     set_source_files_properties(${carried}/${name}.c PROPERTIES OBJECT_DEPENDS ${file})
-    target_sources(tt_runtime PRIVATE ${carried}/${name}.c)
+    target_sources(${target} PRIVATE ${carried}/${name}.c)
 endfunction()
 
 # Sources are named from kernels/firmware. The image keeps its symbols, for llvm-objdump.
@@ -25,7 +25,7 @@ function(tt_firmware image chip on_blackhole)
         WORKING_DIRECTORY ${firmware}
         DEPENDS ${sources} ${firmware}/memory.c ${firmware_inputs}
         COMMAND_EXPAND_LISTS VERBATIM)
-    tt_carry(tt_${chip}_${image} ${file})
+    tt_carry(tt_runtime tt_${chip}_${image} ${file})
 endfunction()
 
 set(chips wormhole blackhole)
@@ -46,4 +46,4 @@ target_link_options(tt-ttsim-host PRIVATE -fno-sanitize=all -s)
 target_link_libraries(tt-ttsim-host PRIVATE ${CMAKE_DL_LIBS})
 set_target_properties(tt-ttsim-host PROPERTIES RUNTIME_OUTPUT_DIRECTORY $<1:${carried}>)
 add_dependencies(tt_runtime tt-ttsim-host)
-tt_carry(tt_ttsim_host ${carried}/tt-ttsim-host)
+tt_carry(tt_runtime tt_ttsim_host ${carried}/tt-ttsim-host)

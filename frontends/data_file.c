@@ -4,7 +4,8 @@
 
 #include "frontends/host_array.h"
 
-tt_status tt_host_array_load(const char *file, const tt_tensor_info *tensor, tt_host_array *host) {
+tt_status tt_host_array_load(const char *file, const tt_tensor_info *tensor, const tt_parts *parts,
+                             tt_host_array *host) {
     static const char ending[] = ".safetensors";
     for (const char *at = strcasestr(file, ending); at; at = strcasestr(at + 1, ending)) {
         const char *end = at + strlen(ending);
@@ -12,16 +13,16 @@ tt_status tt_host_array_load(const char *file, const tt_tensor_info *tensor, tt_
             continue;
         char *path = strndup(file, (size_t)(end - file));
         tt_status status =
-            path ? tt_safetensors_load(path, *end ? end + 1 : tensor->name, tensor, host) : tt_no_memory();
+            path ? tt_safetensors_load(path, *end ? end + 1 : tensor->name, tensor, parts, host) : tt_no_memory();
         free(path);
         return status;
     }
-    return tt_npy_load(file, tensor, host);
+    return tt_npy_load(file, tensor, parts, host);
 }
 
 tt_status tt_array_load(const char *file, const tt_tensor_info *input, tt_array **array) {
     tt_host_array *host = malloc(sizeof *host);
-    tt_status status = host ? tt_host_array_load(file, input, host) : tt_no_memory();
+    tt_status status = host ? tt_host_array_load(file, input, NULL, host) : tt_no_memory();
     if (status)
         free(host);
     else

@@ -13,7 +13,7 @@ tt_status tt_host_array_create(size_t count, tt_dtype dtype, tt_host_array *host
     size_t bytes = 0;
     void *data = NULL;
     if (__builtin_mul_overflow(count, tt_element_bytes(dtype), &bytes) ||
-        posix_memalign(&data, bytes >= HUGE_PAGE ? HUGE_PAGE : CACHE_LINE, bytes))
+        posix_memalign(&data, bytes >= HUGE_PAGE ? HUGE_PAGE : CACHE_LINE, tt_max(bytes, 1)))
         return tt_no_memory();
     if (bytes >= HUGE_PAGE)
         (void)madvise(data, bytes, MADV_HUGEPAGE);
@@ -29,18 +29,35 @@ void tt_host_array_free(tt_host_array *host) {
     *host = (tt_host_array){0};
 }
 
-void tt_array_randomize(const tt_array *array, uint64_t seed) {
+typedef struct randomizer {
+    const tt_array *array;
+    uint64_t seed;
+} randomizer;
+
+static tt_status randomize_stretch(void *context, size_t first, size_t count, size_t at) {
+    const randomizer *r = context;
+    const tt_dtype type = r->array->dtype;
     /* Of a float's exponent, only the low three bits are left to chance. */
-    uint64_t each = array->dtype == TT_BFLOAT16 ? 0x0001000100010001 : array->dtype == TT_FLOAT32 ? 0x1000000010000 : 0;
-    uint64_t keep = ~(each * 0x7c00), set = each * 0x3c00, word = 0;
-    size_t bytes = array->count * tt_element_bytes(array->dtype), done = 0;
-    char *data = array->data;
+    const uint64_t each = type == TT_BFLOAT16 ? 0x0001000100010001 : type == TT_FLOAT32 ? 0x1000000010000 : 0;
+    const uint64_t keep = ~(each * 0x7c00), set = each * 0x3c00;
+    const size_t element = tt_element_bytes(type), bytes = count * element, lead = first * element % sizeof(uint64_t);
+    uint64_t state = r->seed + first * element / sizeof(uint64_t) * TT_RANDOM_STEP;
+    uint64_t word = (tt_random(&state) & keep) | set;
+    char *data = (char *)r->array->data + at * element;
+    size_t done = tt_min(sizeof word - lead, bytes);
+    memcpy(data, (char *)&word + lead, done);
     for (; done + sizeof word <= bytes; done += sizeof word) {
-        word = (tt_random(&seed) & keep) | set;
+        word = (tt_random(&state) & keep) | set;
         memcpy(data + done, &word, sizeof word);
     }
-    word = (tt_random(&seed) & keep) | set;
+    word = (tt_random(&state) & keep) | set;
     memcpy(data + done, &word, bytes - done);
+    return TT_OK;
+}
+
+void tt_array_randomize(const tt_array *array, const tt_parts *parts, uint64_t seed) {
+    randomizer r = {array, seed};
+    tt_status_free(parts ? tt_parts_visit(parts, randomize_stretch, &r) : randomize_stretch(&r, 0, array->count, 0));
 }
 
 tt_dtype tt_file_dtype(tt_dtype dtype) {

@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "hal/ranks/parts.h"
 
 typedef struct tt_host_array {
     tt_array array;
@@ -14,8 +15,9 @@ typedef struct tt_host_array {
 tt_status tt_host_array_create(size_t count, tt_dtype dtype, tt_host_array *host);
 void tt_host_array_free(tt_host_array *host); /* Accepts a zeroed one. */
 
-/* Integers take any value, and floats any from 1/128 to 2 in size, of either sign. */
-void tt_array_randomize(const tt_array *array, uint64_t seed);
+/* Integers take any value, and floats any from 1/128 to 2 in size, of either sign.
+ * Here and below, `parts` is NULL for a whole tensor, or else says which of its elements the array holds. */
+void tt_array_randomize(const tt_array *array, const tt_parts *parts, uint64_t seed);
 
 /* The type in which data files hold a tensor: float32 for every float. */
 tt_dtype tt_file_dtype(tt_dtype dtype);
@@ -37,16 +39,18 @@ typedef struct tt_stored_array {
 /* Fails unless the shape is the tensor's, leading ones apart, and each value fits the tensor's type. Where nothing
  * needs converting, `host` takes over the file and `*file` is zeroed. */
 tt_status tt_host_array_take(tt_file *file, const tt_stored_array *stored, const tt_tensor_info *tensor,
-                             tt_host_array *host);
+                             const tt_parts *parts, tt_host_array *host);
 
 /* NumPy's format, versions 1 to 3. The array to save is of the type that tt_file_dtype gives. */
-tt_status tt_npy_load(const char *path, const tt_tensor_info *tensor, tt_host_array *host);
+tt_status tt_npy_load(const char *path, const tt_tensor_info *tensor, const tt_parts *parts, tt_host_array *host);
 tt_status tt_npy_save(const char *path, const tt_tensor_info *tensor, const tt_array *array);
 
-tt_status tt_safetensors_load(const char *path, const char *key, const tt_tensor_info *tensor, tt_host_array *host);
+tt_status tt_safetensors_load(const char *path, const char *key, const tt_tensor_info *tensor, const tt_parts *parts,
+                              tt_host_array *host);
 
 /* Either of the two, by the name: PATH.safetensors[:KEY], or else .npy. The key is by default the tensor's name. */
-tt_status tt_host_array_load(const char *file, const tt_tensor_info *tensor, tt_host_array *host);
+tt_status tt_host_array_load(const char *file, const tt_tensor_info *tensor, const tt_parts *parts,
+                             tt_host_array *host);
 
 /* The limit on a data file: above the memory of the largest machine. */
 #define TT_MOST_DATA_BYTES ((size_t)1 << 44)

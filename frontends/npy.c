@@ -116,13 +116,13 @@ static tt_status read_header(const tt_file *file, tt_dtype tensor, tt_stored_arr
     return read_dictionary(&(scanner){file->data + start, file->data + stored->offset}, tensor, stored);
 }
 
-tt_status tt_npy_load(const char *path, const tt_tensor_info *tensor, tt_host_array *host) {
+tt_status tt_npy_load(const char *path, const tt_tensor_info *tensor, const tt_parts *parts, tt_host_array *host) {
     tt_file file;
     TT_TRY(tt_file_open(path, TT_MOST_DATA_BYTES, &file));
     tt_stored_array stored = {0};
     tt_status status = read_header(&file, tensor->dtype, &stored);
     if (!status)
-        status = tt_host_array_take(&file, &stored, tensor, host);
+        status = tt_host_array_take(&file, &stored, tensor, parts, host);
     tt_file_close(&file);
     return tt_status_wrap(status, "%s", path);
 }

@@ -84,13 +84,14 @@ static tt_status read_header(const tt_file *file, const char *key, tt_stored_arr
     return status;
 }
 
-tt_status tt_safetensors_load(const char *path, const char *key, const tt_tensor_info *tensor, tt_host_array *host) {
+tt_status tt_safetensors_load(const char *path, const char *key, const tt_tensor_info *tensor, const tt_parts *parts,
+                              tt_host_array *host) {
     tt_file file;
     TT_TRY(tt_file_open(path, TT_MOST_DATA_BYTES, &file));
     tt_stored_array stored = {0};
     tt_status status = read_header(&file, key, &stored);
     if (!status)
-        status = tt_status_wrap(tt_host_array_take(&file, &stored, tensor, host), "key '%s'", key);
+        status = tt_status_wrap(tt_host_array_take(&file, &stored, tensor, parts, host), "key '%s'", key);
     tt_file_close(&file);
     return tt_status_wrap(status, "%s", path);
 }

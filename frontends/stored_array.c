@@ -48,10 +48,14 @@ typedef struct cursor {
     uint64_t index[TT_MOST_STORED_RANK], strides[TT_MOST_STORED_RANK];
 } cursor;
 
-static cursor start(const tt_stored_array *stored, const char *data) {
-    cursor at = {stored, data};
+static cursor start(const tt_stored_array *stored, const char *data, size_t first) {
+    cursor at = {stored, data + (stored->column_major ? 0 : first * stored->element_bytes)};
     for (uint32_t i = 0; i < stored->rank; i++)
         at.strides[i] = i ? at.strides[i - 1] * stored->shape[i - 1] : stored->element_bytes;
+    for (uint32_t axis = stored->rank; stored->column_major && axis--; first /= stored->shape[axis]) {
+        at.index[axis] = first % stored->shape[axis];
+        at.next += at.index[axis] * at.strides[axis];
+    }
     return at;
 }
 
@@ -166,7 +170,7 @@ static tt_status misfit(size_t index, double value, tt_dtype type) {
     return tt_error(TT_INVALID, "element %zu: found %.17g, expected %s", index, value, accepted.text);
 }
 
-static tt_status convert(cursor *at, const tt_array *array) {
+static tt_status convert(cursor *at, size_t first, const tt_array *array) {
     uint64_t elements[BLOCK];
     double values[BLOCK];
     for (size_t done = 0; done < array->count; done += BLOCK) {
@@ -177,7 +181,7 @@ static tt_status convert(cursor *at, const tt_array *array) {
         size_t fit = array->dtype == TT_FLOAT32 ? narrow_to_float(values, count, at->stored->kind == 'f', to)
                                                 : narrow_to_integer(values, count, array->dtype, to);
         if (fit < count)
-            return misfit(done + fit, values[fit], array->dtype);
+            return misfit(first + done + fit, values[fit], array->dtype);
     }
     return TT_OK;
 }
@@ -192,32 +196,57 @@ static tt_status check(const tt_stored_array *stored, const tt_tensor_info *tens
     return TT_OK;
 }
 
-/* Maps the pages in one call, which costs far less than a fault for every few. */
-static void populate(const tt_file *file, size_t offset, size_t bytes) {
+/* `advice` is for whole pages, of any size. */
+static void advise(const tt_file *file, size_t offset, size_t bytes, int advice) {
     size_t lead = offset % (64 << 10);
     if (file->mapped)
-        (void)madvise((char *)file->data + offset - lead, lead + bytes, MADV_POPULATE_READ);
+        (void)madvise((char *)file->data + offset - lead, lead + bytes, advice);
+}
+
+typedef struct reader {
+    const tt_file *file;
+    const tt_stored_array *stored;
+    const tt_array *array;
+    bool same;
+    size_t released_at; /* an element */
+} reader;
+
+/* The file's pages are let go of on the way, so that they do not count as this process's memory. */
+static tt_status read_stretch(void *context, size_t first, size_t count, size_t at) {
+    enum { WINDOW = 256 << 10 }; /* elements */
+    reader *r = context;
+    const tt_dtype type = r->array->dtype;
+    for (size_t done = 0; done < count; done += WINDOW) {
+        const tt_array to = {(char *)r->array->data + (at + done) * tt_element_bytes(type),
+                             tt_min(WINDOW, count - done), type};
+        cursor from = start(r->stored, r->file->data + r->stored->offset, first + done);
+        if (r->same)
+            gather(&from, to.count, to.data);
+        else
+            TT_TRY(convert(&from, first + done, &to));
+        if (first + done - r->released_at >= WINDOW && !r->stored->column_major) {
+            advise(r->file, r->stored->offset, r->stored->bytes, MADV_DONTNEED);
+            r->released_at = first + done;
+        }
+    }
+    return TT_OK;
 }
 
 tt_status tt_host_array_take(tt_file *file, const tt_stored_array *stored, const tt_tensor_info *tensor,
-                             tt_host_array *host) {
+                             const tt_parts *parts, tt_host_array *host) {
     TT_TRY(check(stored, tensor));
-    populate(file, stored->offset, tensor->count * stored->element_bytes);
-    const char *data = file->data + stored->offset;
     tt_dtype type = TT_FLOAT32;
     bool same = find_same_type(stored, tensor->dtype, &type);
-    if (same && !stored->big_endian && !stored->column_major && stored->offset % stored->element_bytes == 0) {
-        *host = (tt_host_array){{(void *)data, tensor->count, type}, *file};
+    if (same && !parts && !stored->big_endian && !stored->column_major && stored->offset % stored->element_bytes == 0) {
+        /* One call costs far less than a fault for every few pages. */
+        advise(file, stored->offset, tensor->count * stored->element_bytes, MADV_POPULATE_READ);
+        *host = (tt_host_array){{(void *)(file->data + stored->offset), tensor->count, type}, *file};
         *file = (tt_file){0};
         return TT_OK;
     }
-    TT_TRY(tt_host_array_create(tensor->count, type, host));
-    cursor at = start(stored, data);
-    tt_status status = TT_OK;
-    if (same)
-        gather(&at, tensor->count, host->array.data);
-    else
-        status = convert(&at, &host->array);
+    TT_TRY(tt_host_array_create(parts ? parts->count : tensor->count, type, host));
+    reader r = {file, stored, &host->array, same};
+    tt_status status = parts ? tt_parts_visit(parts, read_stretch, &r) : read_stretch(&r, 0, tensor->count, 0);
     if (status)
         tt_host_array_free(host);
     return status;

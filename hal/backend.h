@@ -9,6 +9,7 @@
 /* A verified program, ready to load. It outlives the device that it is opened with. */
 typedef struct tt_load {
     const tt_program *program;
+    const struct tt_share *share; /* NULL unless other ranks have some of the chips */
     tt_image image;
     tt_memory memory;
     tt_run_options options;

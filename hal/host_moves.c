@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "hal/encode.h"
+#include "hal/work.h"
 #include "kernels/host/step.h"
 #include "kernels/walk.h"
 
@@ -17,12 +18,6 @@ typedef struct tt_host_task {
     uint32_t count; /* of that loop, or of the run if the step has no loops */
 } task;
 
-static uint64_t step_bytes(const tt_step *step) {
-    const uint32_t unit = step->kind == TT_TILES ? tt_tile_bytes(step->to_type, step->tiles.height * step->tiles.width)
-                                                 : tt_element_bytes(step->to_type);
-    return (uint64_t)tt_point_count(step->loops, step->loop_count) * unit * (step->kind == TT_TILES ? 1 : step->size);
-}
-
 static tt_loop outermost(const tt_move *move) {
     const tt_step *step = tt_first_step(move);
     if (step->loop_count || step->kind == TT_TILES)
@@ -36,7 +31,7 @@ tt_status tt_host_moves_add(tt_host_moves *moves, tt_arena *arena, const tt_port
     TT_EACH_COMMAND (command, list) {
         const tt_move *move = (const tt_move *)command;
         const tt_loop loop = outermost(move);
-        const uint64_t bytes = step_bytes(tt_first_step(move));
+        const uint64_t bytes = tt_step_bytes(tt_first_step(move));
         uint64_t share = moves->load->pool ? tt_ceil_div(loop.count, tt_ceil_div(bytes, TASK_BYTES)) : loop.count;
         if (!tt_first_step(move)->loop_count)
             share = tt_round_up(share, TT_BUFFER_ALIGNMENT);

@@ -1,5 +1,6 @@
 #include "hal/memory.h"
 
+#include <string.h>
 #include <sys/mman.h>
 
 enum { HUGE_PAGE = 2 << 20, SMALLEST_STREAM = 8 << 20 };
@@ -58,12 +59,16 @@ static uint64_t pack(chip_extents *extents, uint32_t chips, bool dense, uint64_t
     return offset;
 }
 
-tt_status tt_memory_open(const tt_program *program, const tt_image *image, tt_arena *arena, tt_memory *memory) {
+tt_status tt_memory_open(const tt_program *program, const tt_image *image, const tt_bits *only, tt_arena *arena,
+                         tt_memory *memory) {
     const uint32_t chips = program->machine.chip_count;
     chip_extents *extents = NULL;
     TT_NEW(arena, extents, chips);
     TT_NEW(arena, memory->chips, chips);
     find_extents(program, image, extents);
+    for (uint32_t chip = 0; only && chip < chips; chip++)
+        if (!tt_bits_has(only, chip))
+            memset(extents[chip], 0, sizeof *extents);
     const uint64_t dense = pack(extents, chips, true, 0);
     const uint64_t bytes = pack(extents, chips, false, dense) + HUGE_PAGE;
     uint8_t *mapping = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);

@@ -10,8 +10,10 @@ typedef struct tt_memory {
     size_t mapping_bytes;
 } tt_memory;
 
-/* Reserves the buffers and the image's segments. Pages are committed, as zeros, when first touched. */
-tt_status tt_memory_open(const tt_program *program, const tt_image *image, tt_arena *arena, tt_memory *memory);
+/* Reserves the buffers and the image's segments. Pages are committed, as zeros, when first touched. `only` is
+ * for some of the chips, or NULL. */
+tt_status tt_memory_open(const tt_program *program, const tt_image *image, const tt_bits *only, tt_arena *arena,
+                         tt_memory *memory);
 void tt_memory_close(tt_memory *memory);
 
 /* Whether writes to the buffer should go around the host's caches. */

@@ -1,5 +1,5 @@
 /* The machines that have names. Their harvesting and cabling are those of real systems, as recorded in the example
- * cluster descriptors of Tenstorrent's tt-umd. */
+ * cluster descriptors of Tenstorrent's tt-umd. Those of several Galaxies are an arrangement of our own. */
 #include <string.h>
 
 #include "base/suggest.h"
@@ -19,10 +19,11 @@ typedef struct preset {
     const char *name;
     tt_arch_id arch;
     uint32_t mesh_rows, mesh_columns;
-    const masks *masks; /* one for each chip, or one for all */
+    const masks *masks; /* for the chips in turn */
     size_t mask_count;
     const cable *cables;
     size_t cable_count;
+    uint32_t torus_links; /* in place of cables: this many between neighbours in a torus of Galaxies */
 } preset;
 
 // clang-format off
@@ -106,10 +107,30 @@ static const preset presets[] = {
     {"p150x4", TT_BLACKHOLE, 2, 2, TABLE(p150x4_masks), TABLE(p150x4_cables)},
     {"p150x8", TT_BLACKHOLE, 2, 4, TABLE(p150x8_masks), TABLE(p150x8_cables)},
     {"bh-galaxy", TT_BLACKHOLE, 8, 4, TABLE(bh_galaxy_masks), TABLE(bh_galaxy_cables)},
+    {"galaxy-x2", TT_WORMHOLE, 8, 8, TABLE(galaxy_masks), .torus_links = 4},
+    {"galaxy-x4", TT_WORMHOLE, 16, 8, TABLE(galaxy_masks), .torus_links = 4},
+    {"galaxy-x8", TT_WORMHOLE, 16, 16, TABLE(galaxy_masks), .torus_links = 4},
+    {"bh-galaxy-x2", TT_BLACKHOLE, 8, 8, TABLE(bh_galaxy_masks), .torus_links = 2},
+    {"bh-galaxy-x4", TT_BLACKHOLE, 16, 8, TABLE(bh_galaxy_masks), .torus_links = 2},
+    {"bh-galaxy-x8", TT_BLACKHOLE, 16, 16, TABLE(bh_galaxy_masks), .torus_links = 2},
 };
 
 const char *tt_preset_name(size_t index) {
     return index < TT_COUNT(presets) ? presets[index].name : NULL;
+}
+
+/* Chips are numbered row by row. Their channels lead up, left, down and right, in that order. */
+static tt_status cable_torus(tt_machine *machine, uint32_t links) {
+    const uint32_t columns = machine->mesh_columns;
+    for (uint32_t chip = 0; chip < machine->chip_count; chip++) {
+        const uint32_t below = (chip + columns) % machine->chip_count,
+                       right = chip - chip % columns + (chip + 1) % columns;
+        for (uint32_t link = 0; link < links; link++) {
+            TT_TRY(tt_machine_connect(machine, chip, 2 * links + link, below, link));
+            TT_TRY(tt_machine_connect(machine, chip, 3 * links + link, right, links + link));
+        }
+    }
+    return TT_OK;
 }
 
 static tt_status build(const preset *plan, tt_arena *arena, tt_machine *machine) {
@@ -117,7 +138,7 @@ static tt_status build(const preset *plan, tt_arena *arena, tt_machine *machine)
                         plan->mesh_rows * plan->mesh_columns};
     TT_NEW(arena, built.chips, built.chip_count);
     for (uint32_t chip = 0; chip < built.chip_count; chip++) {
-        const masks *lost = &plan->masks[chip < plan->mask_count ? chip : 0];
+        const masks *lost = &plan->masks[chip % plan->mask_count];
         TT_TRY(tt_chip_make(built.arch, lost->workers, lost->dram, lost->ethernet, &built.chips[chip]));
     }
     for (size_t i = 0; i < plan->cable_count; i++) {
@@ -125,6 +146,7 @@ static tt_status build(const preset *plan, tt_arena *arena, tt_machine *machine)
         for (uint32_t link = 0; link < run->links; link++)
             TT_TRY(tt_machine_connect(&built, run->chip, run->channel + link, run->far_chip, run->far_channel + link));
     }
+    TT_TRY(cable_torus(&built, plan->torus_links));
     *machine = built;
     return TT_OK;
 }

@@ -235,25 +235,28 @@ static tt_status code_program(coder *io, tt_program *program) {
     return TT_OK;
 }
 
-static tt_status write_file(const tt_text *body, const char *path) {
-    if (body->failed)
+tt_status tt_program_encode(const tt_program *program, tt_text *file) {
+    header head = {.version = FORMAT_VERSION};
+    tt_text_append(file, &head, sizeof head);
+    TT_TRY(code_program(&(coder){.out = file}, (tt_program *)program));
+    if (file->failed)
         return tt_no_memory();
-    if (body->size > TT_MOST_PROGRAM_BYTES - sizeof(header))
-        return tt_error(TT_INVALID, "%s: the program takes %s, and a file holds at most %s", path,
-                        tt_bytes_label(body->size).text, tt_bytes_label(TT_MOST_PROGRAM_BYTES).text);
-    header head = {
-        .version = FORMAT_VERSION, .bytes = (uint32_t)body->size, .checksum = XXH3_64bits(body->data, body->size)};
+    if (file->size > TT_MOST_PROGRAM_BYTES)
+        return tt_error(TT_INVALID, "the program takes %s, and a file holds at most %s",
+                        tt_bytes_label(file->size).text, tt_bytes_label(TT_MOST_PROGRAM_BYTES).text);
     memcpy(head.magic, magic, sizeof magic);
-    const tt_bytes parts[] = {{&head, sizeof head}, {body->data, body->size}};
-    return tt_file_replace(path, parts, TT_COUNT(parts));
+    head.bytes = (uint32_t)(file->size - sizeof head);
+    head.checksum = XXH3_64bits(file->data + sizeof head, head.bytes);
+    memcpy(file->data, &head, sizeof head);
+    return TT_OK;
 }
 
 tt_status tt_program_save(const tt_program *program, const char *path) {
-    tt_text body = {0};
-    tt_status status = code_program(&(coder){.out = &body}, (tt_program *)program);
+    tt_text file = {0};
+    tt_status status = tt_status_wrap(tt_program_encode(program, &file), "%s", path);
     if (!status)
-        status = write_file(&body, path);
-    tt_text_free(&body);
+        status = tt_file_replace(path, &(tt_bytes){file.data, file.size}, 1);
+    tt_text_free(&file);
     return status;
 }
 

@@ -7,6 +7,7 @@
 #include "base/suggest.h"
 #include "hal/arrays.h"
 #include "hal/host_moves.h"
+#include "hal/ranks/share.h"
 
 enum { MOST_THREADS = 1024 };
 
@@ -58,20 +59,24 @@ static tt_status open_runner(tt_runner *runner) {
     TT_TRY(choose_numerics(load, runner->backend));
     TT_TRY(start_threads(load));
     TT_TRY(tt_image_build(program, &runner->arena, &load->image));
-    TT_TRY(tt_memory_open(program, &load->image, &runner->arena, &load->memory));
+    TT_TRY(
+        tt_memory_open(program, &load->image, load->share ? &load->share->chips : NULL, &runner->arena, &load->memory));
     runner->uploads.load = runner->downloads.load = load;
     TT_EACH (port, program->inputs)
         TT_TRY(tt_host_moves_add(&runner->uploads, &runner->arena, port, port->moves, port->tensor));
     TT_EACH (port, program->outputs)
-        TT_TRY(tt_host_moves_add(&runner->downloads, &runner->arena, port, port->moves, port->tensor));
+        if (tt_share_has(load->share, port->chip))
+            TT_TRY(tt_host_moves_add(&runner->downloads, &runner->arena, port, port->moves, port->tensor));
     return runner->backend->open(load, &runner->device);
 }
 
-tt_status tt_runner_open(const tt_program *program, const tt_run_options *options, tt_runner **runner) {
+static tt_status make_runner(const tt_program *program, const tt_share *share, const tt_run_options *options,
+                             tt_runner **runner) {
     tt_runner *made = calloc(1, sizeof *made);
     if (!made)
         return tt_no_memory();
     made->load.program = program;
+    made->load.share = share;
     if (options)
         made->load.options = *options;
     tt_status status = open_runner(made);
@@ -80,6 +85,14 @@ tt_status tt_runner_open(const tt_program *program, const tt_run_options *option
     else
         *runner = made;
     return status;
+}
+
+tt_status tt_runner_open(const tt_program *program, const tt_run_options *options, tt_runner **runner) {
+    return make_runner(program, NULL, options, runner);
+}
+
+tt_status tt_runner_open_share(const tt_share *share, const tt_run_options *options, tt_runner **runner) {
+    return make_runner(&share->program, share, options, runner);
 }
 
 void tt_runner_close(tt_runner *runner) {
@@ -101,10 +114,25 @@ static double lap(struct timespec *since) {
     return (double)(since->tv_sec - before.tv_sec) + 1e-9 * (double)(since->tv_nsec - before.tv_nsec);
 }
 
+/* One list of an output port's moves, on whichever rank its chip is. */
+static tt_status download_port(const tt_load *load, const tt_port *port, tt_words list, const tt_array *array) {
+    tt_arena scratch = {0};
+    tt_host_moves moves = {load};
+    tt_status status = tt_host_moves_add(&moves, &scratch, port, list, 0);
+    if (!status && list.count) {
+        tt_share_borrow(load->share, &load->memory, port, &load->program->buffers.items[port->buffer].nodes);
+        tt_host_moves_run(&moves, array);
+    }
+    tt_arena_release(&scratch);
+    return status;
+}
+
 tt_status tt_runner_run(tt_runner *runner, const tt_array *inputs, const tt_array *outputs, tt_seconds *seconds) {
     const tt_program *program = runner->load.program;
     const tt_backend *backend = runner->backend;
     TT_TRY(tt_check_arrays(program, inputs, outputs));
+    const tt_share *share = runner->load.share;
+    tt_order_all(tt_share_ranks(share), TT_ORDER_RUN);
     runner->has_results = false;
     struct timespec clock = {0};
     tt_seconds taken;
@@ -113,6 +141,7 @@ tt_status tt_runner_run(tt_runner *runner, const tt_array *inputs, const tt_arra
     tt_host_moves_run(&runner->uploads, inputs);
     TT_EACH (port, program->inputs)
         TT_TRY(backend->write ? backend->write(runner->device, port) : TT_OK);
+    tt_ranks_meet(tt_share_ranks(share));
     taken.upload = lap(&clock);
 
     TT_TRY(backend->run(runner->device));
@@ -121,12 +150,25 @@ tt_status tt_runner_run(tt_runner *runner, const tt_array *inputs, const tt_arra
     TT_EACH (port, program->outputs)
         TT_TRY(backend->read ? backend->read(runner->device, port) : TT_OK);
     tt_host_moves_run(&runner->downloads, outputs);
+    TT_EACH (port, program->outputs)
+        if (!tt_share_has(share, port->chip))
+            TT_TRY(download_port(&runner->load, port, port->moves, &outputs[port->tensor]));
     taken.download = lap(&clock);
 
     runner->has_results = true;
     if (seconds)
         *seconds = taken;
     return TT_OK;
+}
+
+void tt_runner_follow(tt_runner *runner, const tt_array *inputs) {
+    const tt_share *share = runner->load.share;
+    for (tt_order order; (order = tt_order_take(share->ranks)).kind != TT_ORDER_END;) {
+        if (order.kind == TT_ORDER_LEND)
+            tt_share_lend(share, &runner->load.memory, &order);
+        else /* The leader's run fails with this one. */
+            tt_status_free(tt_runner_run(runner, inputs, NULL, NULL));
+    }
 }
 
 /* The ports of one output. */
@@ -148,9 +190,7 @@ static tt_status visit_all_pages(pieces *p) {
     for (size_t i = 0, at = 0; i < p->count; i++) {
         const tt_port *port = &p->ports[i];
         const tt_array array = {pages + at, (size_t)port->page_count * port->page_bytes, TT_UINT8};
-        tt_host_moves moves = {&p->runner->load};
-        TT_TRY(tt_host_moves_add(&moves, &p->scratch, port, port->page_moves, 0));
-        tt_host_moves_run(&moves, &array);
+        TT_TRY(download_port(&p->runner->load, port, port->page_moves, &array));
         at += array.count;
     }
     return p->visit(p->context, -1, -1, pages, bytes);
@@ -161,8 +201,11 @@ static tt_status visit_shard(const pieces *p, uint32_t node) {
     tt_text shard = {0};
     for (const tt_port *port = p->ports; port < p->ports + p->count; port++) {
         const tt_buffer *buffer = &load->program->buffers.items[port->buffer];
-        if (port->sharded && tt_bits_has(&buffer->nodes, node))
-            tt_text_append(&shard, load->memory.chips[port->chip][node] + buffer->address, buffer->bytes);
+        const tt_bits only = tt_bits_of(node);
+        if (!port->sharded || !tt_bits_has(&buffer->nodes, node))
+            continue;
+        tt_share_borrow(load->share, &load->memory, port, &only);
+        tt_text_append(&shard, load->memory.chips[port->chip][node] + buffer->address, buffer->bytes);
     }
     tt_status status = shard.failed ? tt_no_memory() : TT_OK;
     if (!status && shard.size)

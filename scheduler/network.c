@@ -111,3 +111,26 @@ static igraph_error_t path_tree(call *c) {
 tt_status tt_network_path_tree(const tt_network *network, uint32_t root, uint32_t *last_edge) {
     return run_locked((call){network, root, last_edge}, true, path_tree);
 }
+
+static igraph_error_t line(call *c) {
+    igraph_matrix_t laplacian, fiedler;
+    IGRAPH_CHECK(igraph_matrix_init(&laplacian, 0, 0));
+    IGRAPH_FINALLY(igraph_matrix_destroy, &laplacian);
+    IGRAPH_CHECK(igraph_matrix_init(&fiedler, 0, 0));
+    IGRAPH_FINALLY(igraph_matrix_destroy, &fiedler);
+    IGRAPH_CHECK(igraph_get_laplacian(&c->graph, &laplacian, IGRAPH_ALL, IGRAPH_LAPLACIAN_UNNORMALIZED, &c->weights));
+    IGRAPH_CHECK(igraph_lapack_dsyevr(&laplacian, IGRAPH_LAPACK_DSYEV_SELECT, 0, 0, 0, 2, 2, 0, NULL, &fiedler, NULL));
+#if IGRAPH_VERSION_MAJOR >= 1
+    IGRAPH_CHECK(igraph_vector_sort_ind(&fiedler.data, &c->numbers, IGRAPH_ASCENDING));
+#else
+    IGRAPH_CHECK(igraph_vector_qsort_ind(&fiedler.data, &c->numbers, IGRAPH_ASCENDING));
+#endif
+    igraph_matrix_destroy(&fiedler);
+    igraph_matrix_destroy(&laplacian);
+    IGRAPH_FINALLY_CLEAN(2);
+    return IGRAPH_SUCCESS;
+}
+
+tt_status tt_network_line(const tt_network *network, uint32_t *order) {
+    return run_locked((call){network, 0, order}, false, line);
+}

@@ -33,4 +33,8 @@ tt_status tt_network_hops(const tt_network *network, uint32_t *hops);
 /* Directed, weighted. The last edge of a lightest path from `root`; TT_NONE for the root, and where there is none. */
 tt_status tt_network_path_tree(const tt_network *network, uint32_t root, uint32_t *last_edge);
 
+/* Undirected, weighted. The vertices in an order that keeps heavy edges short: that of the Fiedler vector. It needs two
+ * vertices or more, and takes cubic time. */
+tt_status tt_network_line(const tt_network *network, uint32_t *order);
+
 #endif

@@ -139,7 +139,7 @@ Test(cli, answers) {
         {0, "tt-graph 0.", {"--version"}},
         {0, "--dump-pages", {"run", "--help"}},
         {0, "-o, --output FILE", {"help", "compile"}},
-        {0, "bh-galaxy   Blackhole     32  8 x 4", {"machines"}},
+        {0, "bh-galaxy     Blackhole     32  8 x 4", {"machines"}},
         {0, "Ethernet 9 -> chip 1, Ethernet 1", {"machines", "n300"}},
         {0, "reshard", {"ops"}},
         {0, "groups", {"ops", "concat"}},

@@ -63,7 +63,7 @@ Test(data_file, converts_what_numpy_writes) {
             tt_tensor_info tensor = pair_of(rows[i].tensor);
             tt_host_array host;
             write_npy(version, rows[i].header, rows[i].data);
-            expect_array(tt_npy_load("a.npy", &tensor, &host), &host, rows[i].want, rows[i].header);
+            expect_array(tt_npy_load("a.npy", &tensor, NULL, &host), &host, rows[i].want, rows[i].header);
         }
 }
 
@@ -79,9 +79,10 @@ Test(data_file, reads_fortran_order) {
     write_npy(1, HEADER("<i4", "True", "(5, 20, 31)"), (tt_bytes){stored, sizeof stored});
     tt_tensor_info tensor = {"x", TT_INT32, 4, {1, A, B, C}, (size_t)A * B * C};
     tt_host_array host;
-    expect_array(tt_npy_load("a.npy", &tensor, &host), &host, (tt_bytes){want, sizeof want}, "as it is");
+    expect_array(tt_npy_load("a.npy", &tensor, NULL, &host), &host, (tt_bytes){want, sizeof want}, "as it is");
     tensor.dtype = TT_FLOAT32;
-    expect_array(tt_npy_load("a.npy", &tensor, &host), &host, (tt_bytes){want_floats, sizeof want_floats}, "converted");
+    expect_array(tt_npy_load("a.npy", &tensor, NULL, &host), &host, (tt_bytes){want_floats, sizeof want_floats},
+                 "converted");
 }
 
 Test(data_file, refuses_what_does_not_fit) {
@@ -112,7 +113,7 @@ Test(data_file, refuses_what_does_not_fit) {
         tt_tensor_info tensor = pair_of(rows[i].tensor);
         tt_host_array host;
         write_npy(1, rows[i].header, rows[i].data);
-        expect_invalid(tt_npy_load("a.npy", &tensor, &host), rows[i].words, rows[i].header);
+        expect_invalid(tt_npy_load("a.npy", &tensor, NULL, &host), rows[i].words, rows[i].header);
     }
 }
 
@@ -124,12 +125,12 @@ Test(data_file, saves_as_numpy_does_and_maps_it_back) {
     tt_bytes got = scratch_read("b.npy"), want = scratch_read("a.npy");
     cr_assert(got.size == want.size && !memcmp(got.data, want.data, got.size));
     tt_host_array host;
-    cr_assert_null(tt_npy_load("b.npy", &tensor, &host));
+    cr_assert_null(tt_npy_load("b.npy", &tensor, NULL, &host));
     cr_expect(host.file.mapped && host.array.data == host.file.data + 128);
     tt_host_array_free(&host);
     for (size_t size = 0; size < got.size; size++) {
         scratch_write("cut.npy", got.data, size);
-        expect_invalid(tt_npy_load("cut.npy", &tensor, &host), "cut.npy: ", "cut short");
+        expect_invalid(tt_npy_load("cut.npy", &tensor, NULL, &host), "cut.npy: ", "cut short");
     }
 }
 
@@ -145,25 +146,27 @@ Test(data_file, reads_safetensors) {
     cr_assert_null(tt_file_replace("a", parts, TT_COUNT(parts)));
     tt_tensor_info floats = pair_of(TT_BFLOAT8_B), integers = pair_of(TT_INT32);
     tt_host_array host;
-    expect_array(tt_safetensors_load("a", "weight", &floats, &host), &host, VALUES(uint16_t, 0x3f80, 0xc000), "weight");
-    expect_array(tt_safetensors_load("a", "weight", &integers, &host), &host, VALUES(int32_t, 1, -2), "as integers");
-    expect_array(tt_safetensors_load("a", "ids", &integers, &host), &host, VALUES(int32_t, 5, -1), "ids");
+    expect_array(tt_safetensors_load("a", "weight", &floats, NULL, &host), &host, VALUES(uint16_t, 0x3f80, 0xc000),
+                 "weight");
+    expect_array(tt_safetensors_load("a", "weight", &integers, NULL, &host), &host, VALUES(int32_t, 1, -2),
+                 "as integers");
+    expect_array(tt_safetensors_load("a", "ids", &integers, NULL, &host), &host, VALUES(int32_t, 5, -1), "ids");
     static const char *const refused[][2] = {
         {"wieght", "did you mean 'weight'"}, {"small", "'F8_E4M3'"}, {"bad", "damaged"}, {"past", "cut short"}};
     for (size_t i = 0; i < TT_COUNT(refused); i++)
-        expect_invalid(tt_safetensors_load("a", refused[i][0], &floats, &host), refused[i][1], refused[i][0]);
+        expect_invalid(tt_safetensors_load("a", refused[i][0], &floats, NULL, &host), refused[i][1], refused[i][0]);
     scratch_write_text("a", "version https://git-lfs");
-    expect_invalid(tt_safetensors_load("a", "weight", &floats, &host), "not a safetensors file", "text");
+    expect_invalid(tt_safetensors_load("a", "weight", &floats, NULL, &host), "not a safetensors file", "text");
 }
 
 Test(data_file, random_floats_are_ordinary_and_follow_the_seed) {
     enum { COUNT = 1001 };
     static float first[COUNT], again[COUNT], other[COUNT];
     static uint16_t halves[COUNT];
-    tt_array_randomize(&(tt_array){first, COUNT, TT_FLOAT32}, 1);
-    tt_array_randomize(&(tt_array){again, COUNT, TT_FLOAT32}, 1);
-    tt_array_randomize(&(tt_array){other, COUNT, TT_FLOAT32}, 2);
-    tt_array_randomize(&(tt_array){halves, COUNT, TT_BFLOAT16}, 1);
+    tt_array_randomize(&(tt_array){first, COUNT, TT_FLOAT32}, NULL, 1);
+    tt_array_randomize(&(tt_array){again, COUNT, TT_FLOAT32}, NULL, 1);
+    tt_array_randomize(&(tt_array){other, COUNT, TT_FLOAT32}, NULL, 2);
+    tt_array_randomize(&(tt_array){halves, COUNT, TT_BFLOAT16}, NULL, 1);
     for (size_t i = 0; i < COUNT; i++) {
         cr_assert(first[i] == again[i] && first[i] != other[i] && fabsf(first[i]) >= 0x1p-7F && fabsf(first[i]) < 2);
         cr_assert((halves[i] & 0x7fff) >= 0x3c00 && (halves[i] & 0x7fff) < 0x4000);

@@ -36,15 +36,13 @@ static tt_status assign(cli_call *call, const tt_map *names, const char *given, 
     return unknown_input(call, given);
 }
 
-static tt_status fill_others(cli_call *call, const char **files, tt_host_array *inputs) {
+static void list_others(cli_call *call, const char **files) {
     cJSON *list = cJSON_AddArrayToObject(call->json, "random_inputs");
     size_t filled = 0;
     for (size_t i = 0; i < tt_program_input_count(call->program); i++) {
         const tt_tensor_info *tensor = tt_program_input(call->program, i);
         if (files[i])
             continue;
-        TT_TRY(tt_host_array_create(tensor->count, cli_compact_dtype(tensor->dtype), &inputs[i]));
-        tt_array_randomize(&inputs[i].array, i);
         cJSON_AddItemToArray(list, list ? cJSON_CreateString(tensor->name) : NULL);
         if (filled++ < CLI_MOST_LISTED)
             tt_text_print(&call->text, "%s'%s'", filled > 1 ? ", " : "data      seeded random values for ",
@@ -54,13 +52,10 @@ static tt_status fill_others(cli_call *call, const char **files, tt_host_array *
         tt_text_print(&call->text, " and %zu more", filled - CLI_MOST_LISTED);
     if (filled)
         tt_text_print(&call->text, " (--input NAME=FILE gives your own)\n");
-    return TT_OK;
 }
 
-tt_status cli_load_inputs(cli_call *call, tt_host_array *inputs) {
+tt_status cli_find_inputs(cli_call *call, const char **files) {
     size_t count = tt_program_input_count(call->program);
-    const char **files = NULL;
-    TT_NEW(&call->arena, files, count);
     tt_map names = {0};
     for (uint32_t i = 0; i < count; i++) {
         const char *name = tt_program_input(call->program, i)->name;
@@ -68,12 +63,24 @@ tt_status cli_load_inputs(cli_call *call, tt_host_array *inputs) {
     }
     TT_EACH (given, call->inputs)
         TT_TRY(assign(call, &names, *given, files));
-    for (size_t i = 0; i < count; i++) {
-        const tt_tensor_info *tensor = tt_program_input(call->program, i);
+    for (size_t i = 0; i < count; i++)
         if (!files[i])
-            files[i] = tensor->file;
-        if (files[i])
-            TT_TRY(tt_status_wrap(tt_host_array_load(files[i], tensor, &inputs[i]), "input '%s'", tensor->name));
+            files[i] = tt_program_input(call->program, i)->file;
+    list_others(call, files);
+    return TT_OK;
+}
+
+tt_status cli_load_inputs(const cli_call *call, const char *const *files, const tt_parts *parts,
+                          tt_host_array *inputs) {
+    const tt_tensor_info *tensor = NULL;
+    for (size_t i = 0; (tensor = tt_program_input(call->program, i)); i++) {
+        const tt_parts *own = parts ? &parts[i] : NULL;
+        if (files[i]) {
+            TT_TRY(tt_status_wrap(tt_host_array_load(files[i], tensor, own, &inputs[i]), "input '%s'", tensor->name));
+            continue;
+        }
+        TT_TRY(tt_host_array_create(own ? own->count : tensor->count, cli_compact_dtype(tensor->dtype), &inputs[i]));
+        tt_array_randomize(&inputs[i].array, own, i);
     }
-    return fill_others(call, files, inputs);
+    return TT_OK;
 }

@@ -3,7 +3,7 @@
 
 static void list_machine(cli_call *call, const tt_machine *machine, cJSON *list) {
     const tt_chip *first = machine->chips;
-    tt_text_print(&call->text, "%-11s %-10s %5u  %-7s %-8s %-13s %5u\n", machine->name, machine->arch->name,
+    tt_text_print(&call->text, "%-13s %-10s %5u  %-7s %-8s %-13s %5u\n", machine->name, machine->arch->name,
                   machine->chip_count, tt_label_of("%u x %u", machine->mesh_rows, machine->mesh_columns).text,
                   tt_label_of("%u x %u", first->columns, first->rows).text,
                   tt_label_of("%u x %s", first->dram_banks, tt_bytes_label(machine->arch->dram_bank_bytes).text).text,
@@ -40,7 +40,7 @@ static tt_status machines(cli_call *call) {
         tt_machine machine;
         TT_TRY(tt_machine_find(only ? only : tt_preset_name(i), &call->arena, &machine));
         if (!i)
-            tt_text_print(&call->text, "machine     arch       chips  mesh    workers  DRAM          links\n");
+            tt_text_print(&call->text, "machine       arch       chips  mesh    workers  DRAM          links\n");
         list_machine(call, &machine, list);
         if (only)
             print_chips(&machine, &call->text);

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/suggest.h"
-#include "frontends/cli/cli.h"
+#include "frontends/cli/launch.h"
 
 const cli_command *const cli_commands[] = {&cli_run,      &cli_check,    &cli_compile, &cli_disasm,
                                            &cli_estimate, &cli_replay,   &cli_convert, &cli_machines,
@@ -103,9 +103,9 @@ int main(int argc, char **argv) {
     cJSON_InitHooks(&(cJSON_Hooks){allocate_for_json, free});
     cli_call call = {.json = cJSON_CreateObject()};
     cli_start_progress();
-    tt_status outcome = dispatch(argc, argv, &call);
+    tt_status outcome = cli_follows() ? cli_follow(argc, argv, &call) : dispatch(argc, argv, &call);
     cli_end_progress();
-    int printed = report(print_result(&call, outcome)), result = report(outcome);
+    int printed = cli_follows() ? 0 : report(print_result(&call, outcome)), result = report(outcome);
     cJSON_Delete(call.json);
     tt_text_free(&call.text);
     tt_program_free(call.program);

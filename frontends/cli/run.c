@@ -3,24 +3,56 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "frontends/cli/launch.h"
+
 /* The arrays of all inputs, then those of all outputs. */
 typedef struct run {
     size_t input_count, count;
     tt_host_array *hosts;
     tt_array *arrays;
+    const char **files; /* of the inputs */
     tt_runner *runner;
+    const tt_transport *ranks; /* NULL in a single process, as is the share */
+    tt_share *share;
 } run;
 
+static tt_status load_inputs(cli_call *call, run *state, const tt_parts *parts) {
+    TT_TRY(cli_load_inputs(call, state->files, parts, state->hosts));
+    for (size_t i = 0; i < state->input_count; i++)
+        state->arrays[i] = state->hosts[i].array;
+    return TT_OK;
+}
+
 static tt_status make_arrays(cli_call *call, run *state) {
-    TT_TRY(cli_load_inputs(call, state->hosts));
+    state->input_count = tt_program_input_count(call->program);
+    state->count = state->input_count + (cli_follows() ? 0 : tt_program_output_count(call->program));
+    TT_NEW(&call->arena, state->hosts, state->count);
+    TT_NEW(&call->arena, state->arrays, state->count);
+    TT_NEW(&call->arena, state->files, state->input_count);
+    TT_TRY(cli_find_inputs(call, state->files));
+    TT_TRY(load_inputs(call, state, state->share ? state->share->parts : NULL));
     for (size_t i = state->input_count; i < state->count; i++) {
         const tt_tensor_info *tensor = tt_program_output(call->program, i - state->input_count);
         tt_dtype type = call->options[CLI_OUTPUT_DIR] ? tt_file_dtype(tensor->dtype) : cli_compact_dtype(tensor->dtype);
         TT_TRY(tt_host_array_create(tensor->count, type, &state->hosts[i]));
-    }
-    for (size_t i = 0; i < state->count; i++)
         state->arrays[i] = state->hosts[i].array;
+    }
     return TT_OK;
+}
+
+static tt_status prepare(cli_call *call, run *state) {
+    TT_TRY(make_arrays(call, state));
+    if (call->options[CLI_OUTPUT_DIR] && !cli_follows())
+        TT_TRY(cli_prepare_output_dir(call));
+    tt_run_options options = {.backend = call->options[CLI_BACKEND],
+                              .threads = (uint32_t)call->numbers[CLI_THREADS],
+                              .shuffle = call->options[CLI_SHUFFLE] != NULL,
+                              .seed = call->numbers[CLI_SHUFFLE],
+                              .numerics = call->options[CLI_NUMERICS]};
+    if (!state->share)
+        return tt_runner_open(call->program, &options, &state->runner);
+    options.threads = options.threads ? options.threads : cli_rank_threads();
+    return tt_runner_open_share(state->share, &options, &state->runner);
 }
 
 static void report_times(cli_call *call, tt_seconds best, uint64_t runs) {
@@ -36,12 +68,6 @@ static void report_times(cli_call *call, tt_seconds best, uint64_t runs) {
 }
 
 static tt_status execute(cli_call *call, run *state) {
-    tt_run_options options = {.backend = call->options[CLI_BACKEND],
-                              .threads = (uint32_t)call->numbers[CLI_THREADS],
-                              .shuffle = call->options[CLI_SHUFFLE] != NULL,
-                              .seed = call->numbers[CLI_SHUFFLE],
-                              .numerics = call->options[CLI_NUMERICS]};
-    TT_TRY(tt_runner_open(call->program, &options, &state->runner));
     uint64_t runs = tt_max(call->numbers[CLI_REPEAT], 1);
     tt_seconds best = {INFINITY, INFINITY, INFINITY};
     for (uint64_t i = 0; i < runs; i++) {
@@ -54,30 +80,59 @@ static tt_status execute(cli_call *call, run *state) {
     return TT_OK;
 }
 
-static tt_status run_and_save(cli_call *call, run *state) {
-    TT_TRY(make_arrays(call, state));
-    if (call->options[CLI_OUTPUT_DIR])
-        TT_TRY(cli_prepare_output_dir(call));
+/* All ranks succeed or fail together. */
+static tt_status get_ready(cli_call *call, run *state) {
+    if (state->ranks)
+        TT_TRY(cli_share_program(call, state->ranks, &state->share));
+    return tt_ranks_agree(state->ranks, prepare(call, state));
+}
+
+static tt_status lead(cli_call *call, run *state) {
+    if (call->options[CLI_DUMP_PAGES] && !call->options[CLI_OUTPUT_DIR])
+        return tt_error(TT_INVALID, "--dump-pages needs --output-dir DIR");
+    TT_TRY(cli_load_program(call));
+    TT_TRY(cli_describe(call, TT_SUMMARY));
+    TT_TRY(get_ready(call, state));
     TT_TRY(execute(call, state));
     if (call->options[CLI_OUTPUT_DIR])
         TT_TRY(cli_save_outputs(call, state->runner, state->arrays + state->input_count));
     return TT_OK;
 }
 
+/* The leader reports every failure, and always gives the order to end. */
+static void follow(cli_call *call, run *state) {
+    if (!state->ranks || tt_order_take(state->ranks).kind == TT_ORDER_END)
+        return;
+    tt_status status = get_ready(call, state);
+    if (status)
+        tt_order_take(state->ranks);
+    else
+        tt_runner_follow(state->runner, state->arrays);
+    tt_status_free(status);
+}
+
+/* The reference needs the whole inputs. */
+static tt_status verify(cli_call *call, run *state) {
+    for (size_t i = 0; state->share && i < state->input_count; i++)
+        tt_host_array_free(&state->hosts[i]);
+    if (state->share)
+        TT_TRY(load_inputs(call, state, NULL));
+    return cli_verify(call, state->arrays, state->arrays + state->input_count);
+}
+
 static tt_status perform(cli_call *call) {
-    if (call->options[CLI_DUMP_PAGES] && !call->options[CLI_OUTPUT_DIR])
-        return tt_error(TT_INVALID, "--dump-pages needs --output-dir DIR");
-    TT_TRY(cli_load_program(call));
-    TT_TRY(cli_describe(call, TT_SUMMARY));
-    run state = {.input_count = tt_program_input_count(call->program)};
-    state.count = state.input_count + tt_program_output_count(call->program);
-    TT_NEW(&call->arena, state.hosts, state.count);
-    TT_NEW(&call->arena, state.arrays, state.count);
-    tt_status status = run_and_save(call, &state);
+    run state = {0};
+    tt_status status = TT_OK;
+    TT_TRY(cli_join_ranks(call, &state.ranks));
+    if (cli_follows())
+        follow(call, &state);
+    else
+        status = lead(call, &state);
     tt_runner_close(state.runner); /* before the reference needs memory of its own */
-    if (!status && call->options[CLI_VERIFY])
-        status = cli_verify(call, state.arrays, state.arrays + state.input_count);
-    for (size_t i = 0; i < state.count; i++)
+    cli_leave_ranks(state.ranks);
+    if (!status && call->options[CLI_VERIFY] && !cli_follows())
+        status = verify(call, &state);
+    for (size_t i = 0; state.hosts && i < state.count; i++)
         tt_host_array_free(&state.hosts[i]);
     return status;
 }

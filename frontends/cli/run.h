@@ -8,8 +8,11 @@
 /* The smallest type of array that holds any value of a tensor. */
 tt_dtype cli_compact_dtype(tt_dtype dtype);
 
-/* Reads the files that --input or the graph names, and fills the other inputs with random values. */
-tt_status cli_load_inputs(cli_call *call, tt_host_array *inputs);
+/* The files that --input or the graph names. The other inputs have NULL, and the summary lists them. */
+tt_status cli_find_inputs(cli_call *call, const char **files);
+
+/* Reads those files, and fills the other inputs with random values. `parts` is NULL for the whole of each input. */
+tt_status cli_load_inputs(const cli_call *call, const char *const *files, const tt_parts *parts, tt_host_array *inputs);
 
 /* Makes the folder, and checks that each output's name gives a file name. */
 tt_status cli_prepare_output_dir(cli_call *call);

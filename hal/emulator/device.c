@@ -1,6 +1,6 @@
 /* The device interface as copies in host memory. The verifier has checked every address. */
 #include "hal/access.h"
-#include "hal/emulator/emulator.h"
+#include "hal/emulator/border.h"
 #include "kernels/host/step.h"
 
 static tt_agent *agent_of(tt_dev *dev) {
@@ -93,10 +93,18 @@ static bool link_ready(tt_dev *dev) {
 }
 
 static void link_bump(tt_dev *dev, uint32_t index, uint32_t amount) {
-    bump_site(agent_of(dev), agent_of(dev)->far->site, index, amount);
+    tt_agent *router = agent_of(dev);
+    if (router->far->is_elsewhere)
+        tt_border_send(router, 0, NULL, 0, index, amount);
+    else
+        bump_site(router, router->far->site, index, amount);
 }
 
 static void link_send(tt_dev *dev, uint32_t to, uint32_t from, uint32_t bytes, uint32_t index) {
+    if (agent_of(dev)->far->is_elsewhere) {
+        tt_border_send(agent_of(dev), to, dev->l1 + from, bytes, index, 1);
+        return;
+    }
     tt_host_copy(agent_of(dev)->far->dev.l1 + to, dev->l1 + from, bytes, false);
     link_bump(dev, index, 1);
 }

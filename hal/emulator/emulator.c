@@ -6,6 +6,7 @@
 
 #include "base/progress.h"
 #include "hal/access.h"
+#include "hal/emulator/border.h"
 #include "hal/routes.h"
 
 static void close_emulator(void *device) {
@@ -19,6 +20,8 @@ static tt_status add_agent(tt_emulator *emulator, tt_site *sites, uint32_t chip,
     uint8_t *const *memory = emulator->load->memory.chips[chip];
     tt_site *site = &sites[(size_t)chip * TT_NODES + node];
     *agent = (tt_agent){{&tt_immediate_calls, memory[node]}, emulator, site, site - node, .memory = memory};
+    agent->chip = chip;
+    agent->is_elsewhere = !tt_share_has(emulator->load->share, chip);
     site->agents[lane] = agent;
     if (!site->streams)
         TT_NEW(&emulator->arena, site->streams, TT_STREAMS);
@@ -58,8 +61,10 @@ static tt_status load(tt_emulator *emulator) {
             &routers[tt_far_router(program, router) - program->routers.items];
     }
     TT_EACH (segment, what->image.segments)
-        if (segment->data)
+        if (segment->data && tt_share_has(what->share, segment->chip))
             memcpy(what->memory.chips[segment->chip][segment->node] + segment->address, segment->data, segment->bytes);
+    if (what->share)
+        TT_TRY(tt_border_open(emulator));
     return find_streaming(emulator);
 }
 
@@ -80,9 +85,12 @@ static void start(tt_emulator *emulator) {
     const tt_load *what = emulator->load;
     const tt_program *program = what->program;
     TT_EACH (segment, what->image.counters)
-        memset(what->memory.chips[segment->chip][segment->node] + segment->address, 0, segment->bytes);
+        if (tt_share_has(what->share, segment->chip))
+            memset(what->memory.chips[segment->chip][segment->node] + segment->address, 0, segment->bytes);
     for (size_t i = 0; i < emulator->agent_count; i++) {
         tt_agent *agent = &emulator->agents[i];
+        if (agent->is_elsewhere)
+            continue;
         atomic_store_explicit(&agent->passed, 0, memory_order_relaxed);
         if (agent->state != TT_LANE_DONE) { /* A run that was cut short may have left reads. */
             agent->has_reads = false;
@@ -111,13 +119,18 @@ tt_status tt_emulator_tell_progress(const tt_emulator *emulator) {
 
 static tt_status report_stuck(tt_emulator *emulator) {
     const tt_program *program = emulator->load->program;
+    const tt_transport *ranks = tt_share_ranks(emulator->load->share);
     tt_lane_stop *stops = calloc(program->lanes.count, sizeof *stops);
-    if (!stops)
+    if (tt_ranks_any(ranks, !stops) || !stops) {
+        free(stops);
         return tt_no_memory();
+    }
     for (size_t i = 0; i < program->lanes.count; i++) {
         tt_agent *agent = &emulator->agents[i];
         stops[i] = tt_lane_stop_of(&agent->lane, &agent->dev, agent->state);
     }
+    _Static_assert(TT_LANE_DONE == 0 && sizeof *stops % sizeof(uint64_t) == 0, "a lane is all zero on other ranks");
+    tt_ranks_sum(ranks, (uint64_t *)stops, program->lanes.count * (sizeof *stops / sizeof(uint64_t)));
     tt_status status = tt_stuck_error(program, stops);
     free(stops);
     return status;
@@ -127,14 +140,15 @@ static tt_status run(void *device) {
     tt_emulator *emulator = device;
     const tt_load *what = emulator->load;
     start(emulator);
-    if (what->options.shuffle)
-        TT_TRY(tt_shuffle_run(emulator, what->options.seed + emulator->runs++));
-    else
-        TT_TRY(tt_threads_run(emulator));
+    if (emulator->border)
+        tt_border_start(emulator->border);
+    tt_status status = what->options.shuffle ? tt_shuffle_run(emulator, what->options.seed + emulator->runs++)
+                                             : tt_threads_run(emulator);
+    TT_TRY(emulator->border ? tt_border_end(emulator->border, status) : status);
+    bool stuck = false;
     for (size_t i = 0; i < what->program->lanes.count; i++)
-        if (emulator->agents[i].state != TT_LANE_DONE)
-            return report_stuck(emulator);
-    return TT_OK;
+        stuck |= emulator->agents[i].state != TT_LANE_DONE;
+    return tt_ranks_any(tt_share_ranks(what->share), stuck) ? report_stuck(emulator) : TT_OK;
 }
 
 const tt_backend tt_emulator_backend = {.name = "emulator", .open = open_emulator, .run = run, .close = close_emulator};

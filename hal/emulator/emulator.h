@@ -5,9 +5,11 @@
 #include <stdatomic.h>
 
 #include "hal/backend.h"
+#include "hal/ranks/share.h"
 #include "kernels/host/math.h"
 
 typedef struct tt_emulator tt_emulator;
+typedef struct tt_border tt_border;
 
 /* A RISC-V core that runs a lane or a router. */
 typedef struct tt_agent {
@@ -17,6 +19,8 @@ typedef struct tt_agent {
     struct tt_agent *far;         /* the router across its link; NULL for a lane */
     uint8_t *const *memory;       /* of its chip, by node */
     bool streamed;                /* it has made streaming stores since its last fence */
+    bool is_elsewhere;            /* another rank runs it */
+    uint32_t chip;
     tt_lane_state state;
     _Atomic uint32_t passed; /* bytes of a lane's commands, as of its last turn */
     bool has_reads;          /* of a compute, that have been put off */
@@ -40,7 +44,8 @@ struct tt_emulator {
     size_t agent_count;
     bool *buffer_streams;
     bool deliveries_stream;
-    uint64_t bytes; /* in all buffers */
+    tt_border *border; /* NULL in a single process */
+    uint64_t bytes;    /* in all buffers */
     uint64_t runs;
 
     /* Whatever is running the agents: it gives one another turn when something that it may wait for has changed. */
@@ -63,7 +68,7 @@ void tt_agent_turn(tt_agent *agent);
 /* As tt_progress_tell, with the share of all commands that the lanes have passed. */
 tt_status tt_emulator_tell_progress(const tt_emulator *emulator);
 
-/* Each of these runs the started agents until none can go on, or the watcher stops them. */
+/* Each of these runs the started agents until none on any rank can go on, or the watcher stops them. */
 tt_status tt_threads_open(tt_emulator *emulator);
 tt_status tt_threads_run(tt_emulator *emulator);
 tt_status tt_shuffle_run(tt_emulator *emulator, uint64_t seed);

@@ -1,7 +1,7 @@
 /* Running agents against a device that keeps only the order that it has promised. Each turn and each operation takes a
  * random time, mostly short and now and then very long, and some agents are slow throughout. */
 #include "base/queue.h"
-#include "hal/emulator/emulator.h"
+#include "hal/emulator/border.h"
 
 enum { UNORDERED = TT_NODES, LINK, STRANDS, LINK_QUEUE_DEPTH = 2 };
 
@@ -158,6 +158,14 @@ static void perform(const operation *op) {
         wake(op->agent);
 }
 
+/* Waits for other ranks if need be. */
+static bool goes_on(tt_emulator *emulator, const driver *d) {
+    while (emulator->border && !d->status && !tt_border_poll(emulator->border, !d->queue.heap.count) &&
+           !d->queue.heap.count) {
+    }
+    return d->queue.heap.count && !d->status;
+}
+
 static tt_status run(tt_emulator *emulator, driver *d) {
     enum { MOST_BITS = 20 };
     const tt_dev_calls calls = {.step = step,
@@ -178,9 +186,10 @@ static tt_status run(tt_emulator *emulator, driver *d) {
         d->states[i].turn_bits = (uint32_t)(tt_random(&d->random) % MOST_BITS);
         d->states[i].operation_bits = (uint32_t)(tt_random(&d->random) % MOST_BITS);
         emulator->agents[i].dev.calls = &calls;
-        wake(&emulator->agents[i]);
+        if (!emulator->agents[i].is_elsewhere)
+            wake(&emulator->agents[i]);
     }
-    while (d->queue.heap.count && !d->status) {
+    while (goes_on(emulator, d)) {
         const tt_event event = tt_queue_take(&d->queue);
         operation *op = event.what;
         d->now = event.time;

@@ -130,7 +130,7 @@ static tt_status load_memory(loader *l) {
     tt_arena *arena = &l->simulation.clock.arena;
     TT_TRY(tt_image_build(&bare, arena, &l->image));
     bare.buffers.count = 0;
-    TT_TRY(tt_memory_open(&bare, &l->image, arena, &l->memory));
+    TT_TRY(tt_memory_open(&bare, &l->image, NULL, arena, &l->memory));
     TT_EACH (segment, l->image.segments)
         if (segment->data)
             memcpy(l->memory.chips[segment->chip][segment->node] + segment->address, segment->data, segment->bytes);

@@ -27,7 +27,7 @@ typedef struct loaded {
 static void open_loaded(loaded *it, const tt_program *program, const tt_backend *backend) {
     *it = (loaded){.load = {.program = program, .options.threads = 1}, .backend = backend};
     bench_check(tt_image_build(program, &it->arena, &it->load.image));
-    bench_check(tt_memory_open(program, &it->load.image, &it->arena, &it->load.memory));
+    bench_check(tt_memory_open(program, &it->load.image, NULL, &it->arena, &it->load.memory));
     bench_check(backend->open(&it->load, &it->device));
     TT_EACH (port, program->inputs) {
         const tt_buffer *buffer = &program->buffers.items[port->buffer];
