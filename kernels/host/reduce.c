@@ -1,7 +1,8 @@
 /* Sums and maxima: element by element over the reduce loops, and then within the tile. */
 #include "kernels/host/block.h"
 
-enum { GROUP = 3 }; /* tiles that are taken at once */
+/* How many are taken at once. Memory is only fast for a few streams, but a window's points share theirs. */
+enum { TILE_GROUP = 4, WINDOW_GROUP = 9 };
 
 /* While a group of `count` points is taken, it prefetches as many after `end`. A window's rows are in cache by then,
  * so there it prefetches those of a later target. */
@@ -26,10 +27,11 @@ static void look_past(tt_block_work *it, const tt_target *at, const tt_target *n
 static void gather_points(tt_block_work *it, tt_gathering job, const tt_target *at, const tt_target *next,
                           uint32_t first, uint32_t end) {
     TT_ON_A_LINE tt_float_tile room;
-    const bool blocks = tt_is_block_float(it->math->streams[0].type);
-    uint8_t *starts[GROUP];
+    const tt_stream *stream = &it->math->streams[0];
+    const uint32_t group = tt_is_block_float(stream->type) ? 1 : stream->form == TT_ROWS ? WINDOW_GROUP : TILE_GROUP;
+    uint8_t *starts[WINDOW_GROUP];
     for (job.starts = starts; first < end; first += job.count, job.fresh = false) {
-        job.count = blocks ? 1 : (uint32_t)tt_least(end - first, GROUP);
+        job.count = (uint32_t)tt_least(end - first, group);
         for (uint32_t i = 0; i < job.count; i++)
             starts[i] = tt_plain_operand(it, 0, at->addresses[0] + tt_reduce_offset(it->math, 0, first + i), &room);
         if (it->feeds->prefetching)

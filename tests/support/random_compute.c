@@ -150,6 +150,16 @@ static void add_feed(rig *r, compute_trial *it, uint32_t s, bool wild) {
                                          .step_count = it->far[s],
                                          .loops = {{blocks, {0, result ? 0 : bytes}, {0, result ? bytes : 0}}},
                                          .steps = {{{result ? TT_WRITE : TT_READ, .size = bytes}}}};
+    /* Whole tiles may go one by one, in either order. */
+    const uint32_t tile = tt_tile_bytes(it->draft.math.streams[s].type, ELEMENTS), tiles = bytes / tile;
+    if (bytes % tile == 0 && below(2)) {
+        const uint32_t group = tiles % 2 ? 1 : 2;
+        const tt_loop inner = {group, {0, tile}, {0, tile}},
+                      outer = {tiles / group, {0, group * tile}, {0, group * tile}};
+        const bool in_order = below(2);
+        it->draft.feeds[s].steps[0] = rig_step(&(tt_step){result ? TT_WRITE : TT_READ, .size = tile},
+                                               (tt_loop[3]){in_order ? inner : outer, in_order ? outer : inner});
+    }
 }
 
 void add_random_compute(rig *r, compute_trial *it, uint32_t seed, bool wild) {
