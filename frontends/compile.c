@@ -128,6 +128,8 @@ static tt_status check_source(const tt_program *program, const tt_model *model) 
 tt_status tt_program_evaluate(const tt_program *program, const tt_array *inputs, const tt_array *outputs) {
     tt_graph *graph = NULL;
     tt_model model = {0};
+    if (!outputs)
+        return tt_error(TT_INVALID, "there are no arrays for the outputs");
     TT_TRY(tt_check_arrays(program, inputs, outputs));
     TT_TRY(tt_graph_parse(program->source, strlen(program->source), "the program's graph", &graph));
     tt_status status = tt_model_make(graph, &program->machine, &model);

@@ -20,9 +20,9 @@ tt_status tt_check_arrays(const tt_program *program, const tt_array *inputs, con
         const tt_tensor_info *info = &program->input_tensors.items[i];
         TT_TRY(tt_status_wrap(check_array(info, inputs ? &inputs[i] : NULL), "input '%s'", info->name));
     }
-    for (size_t i = 0; i < program->output_tensors.count; i++) {
+    for (size_t i = 0; outputs && i < program->output_tensors.count; i++) {
         const tt_tensor_info *info = &program->output_tensors.items[i];
-        TT_TRY(tt_status_wrap(check_array(info, outputs ? &outputs[i] : NULL), "output '%s'", info->name));
+        TT_TRY(tt_status_wrap(check_array(info, &outputs[i]), "output '%s'", info->name));
     }
     return TT_OK;
 }

@@ -3,7 +3,8 @@
 
 #include "hal/program.h"
 
-/* Fails unless each of the caller's arrays has the size of its tensor, and a type and alignment that can hold it. */
+/* Fails unless each of the caller's arrays has the size of its tensor, and a type and alignment that can hold it.
+ * `outputs` may be NULL. */
 tt_status tt_check_arrays(const tt_program *program, const tt_array *inputs, const tt_array *outputs);
 
 #endif

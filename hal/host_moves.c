@@ -65,6 +65,8 @@ static tt_host_place place_of(const run *r, const task *t, tt_place place, tt_of
 static void run_task(void *context, size_t index) {
     const run *r = context;
     const task *t = &r->moves->tasks.items[index];
+    if (t->move->to.banks && r->arrays[t->array].unchanged)
+        return;
     const tt_step *whole = tt_first_step(t->move);
     tt_step_draft part;
     memcpy(&part, whole, sizeof *whole + whole->loop_count * sizeof(tt_loop));

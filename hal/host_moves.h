@@ -14,6 +14,7 @@ typedef struct tt_host_moves {
 /* Adds a list of moves of a port, whose array will be the one at index `array`. */
 tt_status tt_host_moves_add(tt_host_moves *moves, tt_arena *arena, const tt_port *port, tt_words list, size_t array);
 
+/* An array that is `unchanged` is not uploaded. */
 void tt_host_moves_run(const tt_host_moves *moves, const tt_array *arrays);
 
 #endif

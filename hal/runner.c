@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "base/suggest.h"
+#include "hal/access.h"
 #include "hal/arrays.h"
 #include "hal/host_moves.h"
 #include "hal/ranks/share.h"
@@ -17,6 +18,8 @@ struct tt_runner {
     const tt_backend *backend;
     void *device;
     tt_host_moves uploads, downloads;
+    bool *overwritten; /* for each input: whether a run reuses its place */
+    tt_array *inputs;  /* the caller's, `unchanged` only where the upload can really be left out */
     bool has_results;
 };
 
@@ -45,6 +48,38 @@ static tt_status choose_numerics(tt_load *load, const tt_backend *backend) {
     return TT_OK;
 }
 
+static tt_status find_overwritten(tt_runner *runner, tt_arena *scratch) {
+    const tt_program *program = runner->load.program;
+    tt_residences residences;
+    bool *replaced = NULL;
+    TT_TRY(tt_residences_find(program, scratch, &residences));
+    TT_NEW(scratch, replaced, residences.count);
+    for (uint32_t i = 0; i < residences.count; i++)
+        TT_EACH (predecessor, residences.predecessors[i])
+            replaced[*predecessor] = true;
+    bool *overwritten = NULL;
+    TT_NEW(&runner->arena, overwritten, program->input_tensors.count);
+    TT_EACH (port, program->inputs)
+        overwritten[port->tensor] |= replaced[tt_residence(&residences, port->buffer, port->chip)];
+    runner->overwritten = overwritten;
+    return TT_OK;
+}
+
+static tt_status choose_uploads(tt_runner *runner, const tt_array *inputs) {
+    for (size_t i = 0; i < runner->load.program->input_tensors.count; i++) {
+        const bool may_stay = inputs[i].unchanged && runner->has_results;
+        if (may_stay && !runner->overwritten) {
+            tt_arena scratch = {0};
+            tt_status status = find_overwritten(runner, &scratch);
+            tt_arena_release(&scratch);
+            TT_TRY(status);
+        }
+        runner->inputs[i] = inputs[i];
+        runner->inputs[i].unchanged = may_stay && !runner->overwritten[i];
+    }
+    return TT_OK;
+}
+
 static tt_status open_runner(tt_runner *runner) {
     tt_load *load = &runner->load;
     const tt_program *program = load->program;
@@ -61,6 +96,7 @@ static tt_status open_runner(tt_runner *runner) {
     TT_TRY(tt_image_build(program, &runner->arena, &load->image));
     TT_TRY(
         tt_memory_open(program, &load->image, load->share ? &load->share->chips : NULL, &runner->arena, &load->memory));
+    TT_NEW(&runner->arena, runner->inputs, program->input_tensors.count);
     runner->uploads.load = runner->downloads.load = load;
     TT_EACH (port, program->inputs)
         TT_TRY(tt_host_moves_add(&runner->uploads, &runner->arena, port, port->moves, port->tensor));
@@ -131,6 +167,7 @@ tt_status tt_runner_run(tt_runner *runner, const tt_array *inputs, const tt_arra
     const tt_program *program = runner->load.program;
     const tt_backend *backend = runner->backend;
     TT_TRY(tt_check_arrays(program, inputs, outputs));
+    TT_TRY(choose_uploads(runner, inputs));
     const tt_share *share = runner->load.share;
     tt_order_all(tt_share_ranks(share), TT_ORDER_RUN);
     runner->has_results = false;
@@ -138,9 +175,10 @@ tt_status tt_runner_run(tt_runner *runner, const tt_array *inputs, const tt_arra
     tt_seconds taken;
     lap(&clock);
 
-    tt_host_moves_run(&runner->uploads, inputs);
+    tt_host_moves_run(&runner->uploads, runner->inputs);
     TT_EACH (port, program->inputs)
-        TT_TRY(backend->write ? backend->write(runner->device, port) : TT_OK);
+        if (backend->write && !runner->inputs[port->tensor].unchanged)
+            TT_TRY(backend->write(runner->device, port));
     tt_ranks_meet(tt_share_ranks(share));
     taken.upload = lap(&clock);
 
@@ -149,9 +187,10 @@ tt_status tt_runner_run(tt_runner *runner, const tt_array *inputs, const tt_arra
 
     TT_EACH (port, program->outputs)
         TT_TRY(backend->read ? backend->read(runner->device, port) : TT_OK);
-    tt_host_moves_run(&runner->downloads, outputs);
+    if (outputs)
+        tt_host_moves_run(&runner->downloads, outputs);
     TT_EACH (port, program->outputs)
-        if (!tt_share_has(share, port->chip))
+        if (outputs && !tt_share_has(share, port->chip))
             TT_TRY(download_port(&runner->load, port, port->moves, &outputs[port->tensor]));
     taken.download = lap(&clock);
 

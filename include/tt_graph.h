@@ -141,6 +141,8 @@ typedef struct tt_array {
     void *data;
     size_t count; /* of elements */
     tt_dtype dtype;
+    bool unchanged; /* an input has the values of the runner's last run, so it need not be uploaded if it is still there
+                     */
 } tt_array;
 
 /* Reads an input's values from "PATH.npy" or "PATH.safetensors[:KEY]". The array is only to be read: if nothing needs
@@ -186,7 +188,8 @@ typedef struct tt_seconds {
 tt_status tt_runner_open(const tt_program *program, const tt_run_options *options, tt_runner **runner);
 void tt_runner_close(tt_runner *runner);
 
-/* One array for each input and output, in the program's order. Inputs are only read. `seconds` may be NULL. */
+/* One array for each input and output, in the program's order. Inputs are only read. With NULL for `outputs`,
+ * nothing is downloaded. `seconds` may be NULL. */
 tt_status tt_runner_run(tt_runner *runner, const tt_array *inputs, const tt_array *outputs, tt_seconds *seconds);
 
 /* Is given an output's device bytes: once with x = y = -1 for all pages back to back, then, if the tensor is sharded,

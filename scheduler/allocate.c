@@ -127,7 +127,7 @@ static tt_status sweep(allocator *a, bool pinned, strategy place) {
     tt_vertex **dying = a->by_death.items;
     TT_EACH (leader, a->plan->leaders) {
         for (; (*dying)->round.death < (*leader)->round.birth; dying++)
-            if (is_pinned_to_l1(*dying) == pinned)
+            if (is_pinned_to_l1(*dying) == pinned && ((*dying)->tensor.op || in_l1(*dying) || !a->plan->keeps_inputs))
                 TT_TRY(tt_heap_give_back(&a->heap, *dying));
         if (is_pinned_to_l1(*leader) == pinned) {
             TT_TRY(place(a, *leader));

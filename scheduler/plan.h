@@ -64,6 +64,7 @@ typedef struct tt_plan {
     const tt_model *model;
     const tt_machine *machine;
     bool fuse;
+    bool keeps_inputs;                  /* those in DRAM are never overwritten, so that weights need only one upload */
     bool barriers;                      /* on each chip, one pass ends before the next begins */
     size_t dead, merged;                /* nodes that have no vertex of their own */
     uint32_t columns, rows, dram_banks; /* what every chip has */

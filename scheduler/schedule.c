@@ -16,11 +16,16 @@ enum {
     LEAN_HALF = 6400                                   /* holds any one tile, however its rows are aligned */
 };
 
+typedef struct revision {
+    tt_vertex *leader;
+    tt_obstacles obstacles;
+} revision;
+
 typedef struct emitter {
     tt_plan *plan;
     tt_work work;
     tt_sync *sync;
-    bool revised; /* Then this round makes no program, and only looks for more to revise. */
+    TT_VECTOR(revision) revisions; /* With any, this round makes no program, and only looks for more. */
 } emitter;
 
 static tt_status emit_pass(emitter *e, tt_vertex *leader, tt_arena *scratch) {
@@ -28,11 +33,9 @@ static tt_status emit_pass(emitter *e, tt_vertex *leader, tt_arena *scratch) {
     tt_obstacles found;
     tt_tasks tasks = {0};
     TT_TRY(tt_trace_pass(leader, scratch, &pieces, &tasks, &found));
-    if (tt_is_obstructed(&found)) {
-        e->revised = true;
-        return tt_plan_revise(e->plan, leader, found);
-    }
-    if (e->revised)
+    if (tt_is_obstructed(&found))
+        TT_PUSH(&e->plan->round_arena, e->revisions, (revision){leader, found});
+    if (e->revisions.count)
         return TT_OK;
     TT_TRY(tt_multicast_copies(&e->work, leader, &pieces));
     TT_TRY(tt_item_blame(leader->tensor.item, tt_distribute(&e->work, leader, &pieces)));
@@ -62,8 +65,10 @@ static tt_status run_round(tt_plan *plan, tt_program *program, bool *finished) {
         tt_arena_release(&scratch);
         TT_TRY(status);
     }
-    *finished = !e.revised;
-    if (e.revised)
+    TT_EACH (next, e.revisions)
+        TT_TRY(tt_plan_revise(plan, next->leader, next->obstacles));
+    *finished = !e.revisions.count;
+    if (e.revisions.count)
         return TT_OK;
     TT_TRY(tt_sync_finish(e.sync));
     TT_TRY(tt_work_finish(&e.work));
@@ -104,6 +109,7 @@ tt_status tt_schedule(const tt_model *model, const tt_machine *machine, bool fus
         tt_plan plan = {.model = model,
                         .machine = machine,
                         .fuse = attempts[i].fuse,
+                        .keeps_inputs = !i,
                         .barriers = !fuse,
                         .l1_base = TT_FIRMWARE_END + ROOM_FOR_COMMANDS + stage,
                         .half_bytes = {attempts[i].half_bytes, second}};

@@ -67,14 +67,20 @@ static void report_times(cli_call *call, tt_seconds best, uint64_t runs) {
     cJSON_AddNumberToObject(seconds, "download", best.download);
 }
 
+/* The inputs do not change, so only the first runs upload all of them, and only the last download. */
 static tt_status execute(cli_call *call, run *state) {
+    enum { TRANSFERS = 3 };
     uint64_t runs = tt_max(call->numbers[CLI_REPEAT], 1);
     tt_seconds best = {INFINITY, INFINITY, INFINITY};
     for (uint64_t i = 0; i < runs; i++) {
         tt_seconds took;
-        TT_TRY(tt_runner_run(state->runner, state->arrays, state->arrays + state->input_count, &took));
-        best = (tt_seconds){fmin(best.upload, took.upload), fmin(best.execute, took.execute),
-                            fmin(best.download, took.download)};
+        const bool uploads = i < TRANSFERS, downloads = runs - i <= TRANSFERS;
+        for (size_t input = 0; input < state->input_count; input++)
+            state->arrays[input].unchanged = !uploads;
+        TT_TRY(
+            tt_runner_run(state->runner, state->arrays, downloads ? state->arrays + state->input_count : NULL, &took));
+        best = (tt_seconds){fmin(best.upload, uploads ? took.upload : INFINITY), fmin(best.execute, took.execute),
+                            fmin(best.download, downloads ? took.download : INFINITY)};
     }
     report_times(call, best, runs);
     return TT_OK;

@@ -6,9 +6,16 @@
 
 typedef struct reviser {
     tt_plan *plan;
+    const tt_vertex *leader;
     tt_expression expression;
     bool changed;
 } reviser;
+
+/* What the maths really reads, which may be a copy that its pass has fetched. */
+static tt_vertex *source_of(const reviser *r, tt_operand operand) {
+    tt_vertex *vertex = tt_operand_vertex(operand);
+    return vertex->stored ? tt_source_for(r->leader, vertex) : vertex;
+}
 
 static tt_type plain_type(const tt_type *type) {
     tt_type plain = *type;
@@ -20,7 +27,8 @@ static tt_type plain_type(const tt_type *type) {
 }
 
 static bool is_interleaved(const tt_vertex *vertex) {
-    return !tt_storage_of(vertex)->config.shard_rank;
+    const tt_memory_config *asked = &vertex->tensor.memory;
+    return asked->has_layout ? asked->layout == TT_INTERLEAVED : !tt_storage_of(vertex)->config.shard_rank;
 }
 
 static void interleave(reviser *r, tt_vertex *vertex) {
@@ -36,18 +44,21 @@ static void store_operands(reviser *r, bool only_reduced) {
     }
 }
 
-/* Another pass's revision may have stored an operand in this very round. Then it has no storage yet, and must wait. */
+static bool has_its_storage(const tt_vertex *vertex) {
+    return !vertex->stored ||
+           (vertex->round.leader && is_interleaved(vertex) == !tt_storage_of(vertex)->config.shard_rank);
+}
+
+/* Another pass's revision may have stored or interleaved a stream in this very round. Then this one must wait. */
 static bool is_settled(const reviser *r) {
-    bool settled = !r->expression.root->stored || r->expression.root->round.leader;
-    for (uint32_t i = 0; i < r->expression.math.operand_count; i++) {
-        const tt_vertex *operand = tt_operand_vertex(r->expression.operands[i]);
-        settled &= !operand->stored || operand->round.leader;
-    }
+    bool settled = has_its_storage(r->expression.root);
+    for (uint32_t i = 0; i < r->expression.math.operand_count; i++)
+        settled &= has_its_storage(source_of(r, r->expression.operands[i]));
     return settled;
 }
 
 static tt_status replace_operand(reviser *r, tt_operand operand, bool interleaved) {
-    tt_vertex *old = tt_operand_vertex(operand), *copy = NULL;
+    tt_vertex *old = source_of(r, operand), *copy = NULL;
     tt_type type = plain_type(&old->tensor.type);
     if (tt_is_block_float(type.dtype) && old->tensor.type.transposed)
         type.dtype = TT_BFLOAT16;
@@ -57,6 +68,7 @@ static tt_status replace_operand(reviser *r, tt_operand operand, bool interleave
     }
     TT_TRY(
         tt_add_copy(r->plan, operand.user, old, &type, "copy into a layout that the maths can read", "copied", &copy));
+    TT_PUSH(&r->plan->arena, copy->before, old); /* A fetched copy may so far come later. */
     operand.user->tensor.inputs[operand.input] = &copy->tensor;
     r->changed = true;
     if (interleaved)
@@ -75,7 +87,7 @@ static bool has_fault(const tt_vertex *vertex, fault which, bool reduced) {
 
 static tt_status mend_operands(reviser *r, fault which) {
     for (uint32_t i = 0; i < r->expression.math.operand_count; i++) {
-        const tt_vertex *operand = tt_operand_vertex(r->expression.operands[i]);
+        const tt_vertex *operand = source_of(r, r->expression.operands[i]);
         if (operand->stored && has_fault(operand, which, tt_is_reduced(&r->expression, i)))
             TT_TRY(replace_operand(r, r->expression.operands[i], which != ODD_TILES));
     }
@@ -101,7 +113,7 @@ static tt_status mend_result(reviser *r, tt_vertex *result) {
 
 tt_status tt_revise_maths(tt_plan *plan, tt_vertex *leader, const tt_obstacles *obstacles) {
     tt_vertex *maths = obstacles->maths;
-    reviser r = {plan};
+    reviser r = {plan, leader};
     tt_expression_of(maths, &r.expression);
     if (!is_settled(&r))
         return TT_OK;

@@ -104,6 +104,12 @@ tt_vertex *tt_derive_copy(tt_deriver *d, tt_vertex *input, const tt_type *type) 
     return memcmp(type, &input->tensor.type, sizeof *type) ? add_step(d, &draft, &tt_op_reshape, &input, 1) : input;
 }
 
+/* A step must round nothing, so block floats that would land in other blocks go on as bfloat16. */
+static void shift_by(tt_type *type, uint32_t dim, uint32_t distance) {
+    if (tt_is_block_float(type->dtype) && dim + 1 + type->transposed == type->rank && distance % TT_FACE)
+        type->dtype = TT_BFLOAT16;
+}
+
 tt_vertex *tt_derive_slice(tt_deriver *d, tt_vertex *input, uint32_t dim, uint32_t start, uint32_t count) {
     tt_type type = input->tensor.type;
     if (count == type.shape[dim])
@@ -113,6 +119,7 @@ tt_vertex *tt_derive_slice(tt_deriver *d, tt_vertex *input, uint32_t dim, uint32
         arguments.step[i] = 1;
     arguments.start[dim] = start;
     type.shape[dim] = count;
+    shift_by(&type, dim, start);
     return tt_derive(d, &tt_op_slice, &input, 1, &type, &arguments);
 }
 
@@ -132,8 +139,12 @@ tt_vertex *tt_derive_concat(tt_deriver *d, tt_vertex *const *inputs, uint32_t co
         d->status = tt_no_memory();
         return inputs[0];
     }
-    for (uint32_t i = 0; i < count; i++)
+    for (uint32_t i = 0; i < count; i++) {
         offsets[i + 1] = offsets[i] + inputs[i]->tensor.type.shape[dim];
+        shift_by(&draft.tensor.type, dim, offsets[i]);
+        if (inputs[i]->tensor.type.dtype == TT_BFLOAT16 && tt_is_block_float(draft.tensor.type.dtype))
+            draft.tensor.type.dtype = TT_BFLOAT16;
+    }
     draft.tensor.type.shape[dim] = offsets[count];
     draft.tensor.type.pad_value = 0;
     draft.tensor.arguments = (tt_arguments){.dim = dim, .groups = 1};
