@@ -22,7 +22,7 @@ static tt_status judge(const tt_program *program, tt_runner *runner, tt_arena *a
     TT_NEW(arena, wanted, outputs);
     for (size_t i = 0; i < tt_program_input_count(program); i++) {
         TT_TRY(make_array(arena, tt_program_input(program, i), &inputs[i]));
-        tt_array_randomize(&inputs[i], i);
+        tt_array_randomize(&inputs[i], NULL, i);
     }
     for (size_t i = 0; i < outputs; i++) {
         TT_TRY(make_array(arena, tt_program_output(program, i), &got[i]));
