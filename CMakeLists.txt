@@ -44,6 +44,7 @@ target_include_directories(tt_runtime PUBLIC include ${PROJECT_SOURCE_DIR})
 target_link_libraries(tt_runtime PUBLIC PkgConfig::XXHASH PkgConfig::YAML ${PTHREADPOOL} Threads::Threads
                                         ${CMAKE_DL_LIBS} m)
 include(cmake/firmware.cmake)
+include(frontends/report/page.cmake)
 
 file(GLOB_RECURSE compiler_sources CONFIGURE_DEPENDS graph/*.c scheduler/*.c frontends/*.c)
 list(FILTER compiler_sources EXCLUDE REGEX "/frontends/(cli|python)/")

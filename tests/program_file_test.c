@@ -187,7 +187,8 @@ Test(program_file, passes_that_differ_only_in_their_chip_are_one_line) {
     static const char source[] =
         "{\"version\": 1, \"machine\": \"t3k\", \"mesh_shape\": [1, 8], \"inputs\": [{\"name\": \"x\", \"shape\": [32, "
         "2048],"
-        " \"dtype\": \"bfloat16\", \"layout\": \"TILE\", \"mesh_mapper\": {\"dims\": [null, 1]}}], \"nodes\": ["
+        " \"dtype\": \"bfloat16\", \"layout\": \"TILE\", \"memory_config\": \"DRAM_MEMORY_CONFIG\", \"mesh_mapper\": "
+        "{\"dims\": [null, 1]}}], \"nodes\": ["
         "{\"name\": \"all\", \"op\": \"all_gather\", \"inputs\": [\"x\"], \"dim\": 1},"
         "{\"name\": \"y\", \"op\": \"reduce_scatter\", \"inputs\": [\"x\"], \"dim\": 1}], \"outputs\": [\"all\", "
         "\"y\"]}";

@@ -68,7 +68,7 @@ typedef struct cli_command {
 } cli_command;
 
 extern const cli_command cli_run, cli_check, cli_compile, cli_disasm, cli_convert, cli_machines, cli_ops;
-extern const cli_command cli_estimate, cli_replay, cli_generate;
+extern const cli_command cli_estimate, cli_report, cli_replay, cli_generate;
 extern const cli_command *const cli_commands[]; /* ends with NULL */
 
 bool cli_takes(const cli_command *command, int option);

@@ -7,9 +7,9 @@
 #include "base/suggest.h"
 #include "frontends/cli/launch.h"
 
-const cli_command *const cli_commands[] = {&cli_run,      &cli_check,    &cli_compile, &cli_disasm,
-                                           &cli_estimate, &cli_replay,   &cli_convert, &cli_machines,
-                                           &cli_ops,      &cli_generate, NULL};
+const cli_command *const cli_commands[] = {&cli_run,      &cli_check,  &cli_compile,  &cli_disasm,
+                                           &cli_estimate, &cli_report, &cli_replay,   &cli_convert,
+                                           &cli_machines, &cli_ops,    &cli_generate, NULL};
 enum { COMMANDS = TT_COUNT(cli_commands) - 1 };
 
 static void print_help(tt_text *text) {

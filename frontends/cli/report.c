@@ -1,0 +1,24 @@
+#include "frontends/cli/cli.h"
+
+static tt_status report(cli_call *call) {
+    const char *path = call->options[CLI_OUTPUT];
+    if (cli_same_file(call->arguments[0], path))
+        return tt_error(TT_INVALID, "%s: the page would replace its own graph; give -o another file", path);
+    tt_estimate *estimate = NULL;
+    TT_TRY(cli_load_program(call));
+    TT_TRY(tt_program_estimate(call->program, NULL, &estimate));
+    const tt_status status = tt_estimate_report(estimate, path);
+    tt_estimate_free(estimate);
+    if (!status)
+        tt_text_print(&call->text, "wrote     %s\n", path);
+    return status;
+}
+
+const cli_command cli_report = {.name = "report",
+                                .usage = "FILE -o PAGE",
+                                .help = "Write one HTML page: predicted time, the graph, routes, cores and L1",
+                                .example = "report examples/quickstart.json -o quickstart.html",
+                                .fewest_arguments = 1,
+                                .most_arguments = 1,
+                                .options = CLI_COMPILE_OPTIONS | 1 << CLI_OUTPUT,
+                                .perform = report};
