@@ -7,6 +7,13 @@ target_compile_definitions(tt-graph-tests PRIVATE TT_SOURCE_DIR="${PROJECT_SOURC
                            TT_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
                            TT_CLI_PATH="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/tt-graph")
 
+target_compile_definitions(tt-graph-tests PRIVATE TT_HAVE_MPI=${have_mpi})
+if(have_mpi)
+    add_executable(tt-graph-faults tests/ranks/faults.c hal/ranks/mpi/transport.c)
+    target_link_libraries(tt-graph-faults PRIVATE tt_graph PkgConfig::OPENMPI)
+    target_compile_definitions(tt-graph-faults PRIVATE TT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+endif()
+
 # Left to itself, Criterion passes a run with no tests in it and a test that leaks, and can lose a test's time limit.
 add_test(NAME criterion COMMAND tt-graph-tests)
 set_tests_properties(criterion PROPERTIES TIMEOUT 900 FAIL_REGULAR_EXPRESSION "Tested: 0 "

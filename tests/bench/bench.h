@@ -10,6 +10,7 @@
 void bench_matmul(void);
 void bench_memory(void);
 void bench_moves(void);
+void bench_ranks(void);
 void bench_ttsim(void);
 
 /* Ends the benchmark with the message of a failure. */

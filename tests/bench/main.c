@@ -12,6 +12,7 @@ static const struct {
     {"memory", "peak memory, beside the tensors on host and device", bench_memory},
     {"moves", "layout changes, concat, uploads and downloads, beside memcpy and oneDNN", bench_moves},
     {"matmul", "large and 32-row products, beside oneDNN", bench_matmul},
+    {"ranks", "one thread, beside two threads and two MPI ranks", bench_ranks},
     {"ttsim", "the firmware's instructions, and the emulator beside ttsim", bench_ttsim},
 };
 
