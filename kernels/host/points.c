@@ -52,9 +52,26 @@ void tt_points_start(tt_points *points, const tt_step *step, const tt_host_place
     points->end = end;
 }
 
+static bool stays_in_bank(const struct tt_level *level) {
+    return !level->from_stride.bank && !level->to_stride.bank;
+}
+
+void tt_points_bring_in(tt_points *points, size_t bytes) {
+    struct tt_level *levels = points->levels, *place = levels + stays_in_bank(levels);
+    for (struct tt_level *level = levels; level < levels + points->end; level++) {
+        if (!stays_in_bank(level) || level->from_stride.address != bytes)
+            continue;
+        for (const struct tt_level found = *level; level > place; level--) {
+            level[0] = level[-1];
+            level[-1] = found;
+        }
+        return;
+    }
+}
+
 void tt_points_take_loop(tt_points *points, tt_span *span) {
     const struct tt_level *level = &points->levels[points->first];
-    if (points->first == points->end || level->from_stride.bank || level->to_stride.bank)
+    if (points->first == points->end || !stays_in_bank(level))
         return;
     points->first++;
     *span = (tt_span){level->count, level->from_stride.address, level->to_stride.address};

@@ -28,6 +28,10 @@ typedef struct tt_points {
 /* The places must outlive the walk. */
 void tt_points_start(tt_points *points, const tt_step *step, const tt_host_place *from, const tt_host_place *to);
 
+/* Before the first batch: if a loop stays in one bank and steps through the source by `bytes`, moves it inward, to
+ * where the second call of tt_points_take_loop finds it at the latest. */
+void tt_points_bring_in(tt_points *points, size_t bytes);
+
 /* Before the first batch: leaves the innermost loop to the caller, if it stays in one bank on both sides. Otherwise the
  * span is left as it is. */
 void tt_points_take_loop(tt_points *points, tt_span *span);

@@ -43,9 +43,10 @@ static void transpose(const tt_routines *routines, const tt_run_job *job, uint8_
     }
 }
 
+/* With only a row or two, squares would be slower than single elements. */
 static bool is_transposition(const tt_run_job *job) {
     return job->size == 1 && job->inner.to == tt_element_bytes(job->to_type) &&
-           job->outer.from == tt_element_bytes(job->from_type) && job->inner.count > SHORT_LOOP;
+           job->outer.from == tt_element_bytes(job->from_type) && job->inner.count > SHORT_LOOP && job->outer.count > 2;
 }
 
 /* Starting a loop costs more than a few short runs, so the long loop goes inside, in stretches that stay in cache. */
@@ -63,6 +64,9 @@ static void swap_loops(const tt_routines *routines, const tt_run_job *job, uint8
 void tt_host_runs(const tt_routines *routines, tt_run_job *job, tt_points *points) {
     size_t bytes = job->size * tt_element_bytes(job->to_type);
     job->inner = job->outer = (tt_span){1, 0, 0};
+    /* Runs that share a line of the source are moved together. */
+    if (bytes < TT_CACHE_LINE && !job->filling)
+        tt_points_bring_in(points, job->size * tt_element_bytes(job->from_type));
     if (!job->streaming || bytes < TT_CACHE_LINE) {
         tt_points_take_loop(points, &job->inner);
         tt_points_take_loop(points, &job->outer);

@@ -93,11 +93,32 @@ INLINE void copy_short_runs(tt_run_job job, tt_pairs pairs, size_t bytes, size_t
     }
 }
 
+/* The same out of cache, where the processor cannot guess what comes next. It prefetches some rows or pairs on. */
+INLINE void fetch_short_runs(tt_run_job job, tt_pairs pairs, size_t bytes, size_t piece) {
+    enum { RUNS_AHEAD = 96 };
+    const size_t rows = RUNS_AHEAD / job.inner.count + 1, ahead = (rows + job.outer.count - 1) / job.outer.count;
+    for (size_t i = 0; i < pairs.count; i++) {
+        const size_t later = tt_least(i + ahead, pairs.count - 1);
+        const bool within = job.outer.count > 4 * rows;
+        const ptrdiff_t next_from = within ? (ptrdiff_t)(rows * job.outer.from) : pairs.from[later] - pairs.from[i];
+        const ptrdiff_t next_to = within ? (ptrdiff_t)(rows * job.outer.to) : pairs.to[later] - pairs.to[i];
+        const tt_pairs one = {pairs.from + i, pairs.to + i, 1};
+        TT_EACH_RUN (job, one) {
+            __builtin_prefetch(from + next_from);
+            __builtin_prefetch(to + next_to, 1);
+            copy_piece(to, from, piece, false);
+            copy_piece(to + bytes - piece, from + bytes - piece, piece, false);
+        }
+    }
+}
+
 /* The inner loop takes every second element of 1 or 2 bytes, which is to narrow pairs of them. */
 INLINE void copy_alternate(tt_run_job job, tt_pairs pairs, uint32_t size) {
     const size_t count = job.inner.count, last = (count - 1) / LANES * LANES;
     job.inner.count = 1;
     TT_EACH_RUN (job, pairs) {
+        if (job.streaming)
+            tt_prefetch(from + READ_AHEAD);
         for (size_t i = 0; i < last; i += LANES)
             store_low(to + i * size,
                       narrow(widen(load_low(from + 2 * i * size, (size_t)2 * LANES * size), 2 * size), size),
@@ -134,6 +155,8 @@ static void copy_runs(const tt_run_job *shared_job, const tt_pairs *shared_pairs
     size_t bytes = job.size * tt_element_bytes(job.to_type);
     if (job.streaming && bytes >= TT_CACHE_LINE) {
         stream_runs(job, pairs, bytes);
+    } else if (job.streaming && !job.filling && bytes >= 16) {
+        bytes > 32 ? fetch_short_runs(job, pairs, bytes, 32) : fetch_short_runs(job, pairs, bytes, 16);
     } else if (bytes > 2 * (size_t)TT_CACHE_LINE) {
         TT_EACH_RUN (job, pairs)
             copy_long(to, from, bytes, job.filling ? 3 : SIZE_MAX, false, job.resumed ? from + bytes : NULL);
