@@ -111,6 +111,16 @@ static inline const tt_step *tt_next_step(const tt_step *step) {
     return (const tt_step *)(step->loops + step->loop_count);
 }
 
+/* Whether it is one step that the device takes as it stands. */
+static inline bool tt_move_is_direct(const tt_move *move) {
+    return move->step_count == 1 && !move->loop_count && tt_first_step(move)->kind != TT_SEND;
+}
+
+/* Whether a read or write is a few runs in one bank, which are not worth setting up loops for. */
+static inline bool tt_transfer_is_brief(const tt_step *step, uint32_t banks) {
+    return banks == 1 && (!step->loop_count || (step->loop_count == 1 && step->loops[0].count <= 16));
+}
+
 static inline uint32_t tt_stage_bytes(const tt_move *move) {
     return 2 * (move->step_count - 1U) * move->half_bytes;
 }

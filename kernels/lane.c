@@ -180,6 +180,16 @@ static tt_lane_state run_turns(tt_lane *lane, tt_dev *dev, const tt_command *com
     return CARRY_ON;
 }
 
+static tt_lane_state run_move(tt_lane *lane, tt_dev *dev, const tt_move *move) {
+    if (!tt_move_is_direct(move))
+        return run_turns(lane, dev, &move->command);
+    const tt_place loaded[] = {tt_move_from(move), tt_move_to(move)};
+    __asm__ volatile("" ::: "memory"); /* Loads from L1 overlap only if none is stored before the last is issued. */
+    const tt_place from = loaded[0], to = loaded[1];
+    TT_DEV(step, dev, tt_first_step(move), &from, &to);
+    return CARRY_ON;
+}
+
 /* ---- The list ---- */
 
 static tt_lane_state run_waits(tt_lane *lane, tt_dev *dev, const tt_waits *waits) {
@@ -219,6 +229,8 @@ tt_lane_state tt_lane_run(tt_lane *lane, tt_dev *dev) {
         tt_lane_state state = CARRY_ON;
         switch (command->opcode) {
         case TT_MOVE:
+            state = run_move(lane, dev, (const tt_move *)command);
+            break;
         case TT_COMPUTE:
             state = run_turns(lane, dev, command);
             break;

@@ -11,12 +11,18 @@ enum {
     WRITE = 1 << 1,
     IMMEDIATE = 1 << 3,
     REPLY = 1 << 4,
-    UNICAST = REPLY | 1 << 7 | 1 << 13,                     /* on virtual channel 1 */
+    UNICAST = REPLY | 1 << 7,                               /* on a static virtual channel */
     MULTICAST = REPLY | 1 << 5 | 1 << 7 | 1 << 8 | 4 << 13, /* on a reserved path of channel 4 */
     TO_SENDER_TOO = 1 << 17,
     ADD_WORD = 0x107c,
     ONE_WORD = 0xf
 };
+
+/* Each core keeps to one of the four channels, and its neighbours to others: one that waits holds up fewer. */
+static uint32_t unicast(const tt_dev *dev) {
+    const uint32_t xy = TT_REGISTER(dev->niu + OWN_XY);
+    return UNICAST | (xy + (xy >> XY_BITS / 2)) % 4 << 13;
+}
 
 static void start_buffer(uint32_t buffer, uint32_t control, uint32_t length, uint32_t own_xy) {
     tt_noc_await(buffer);
@@ -32,11 +38,11 @@ static void start_buffer(uint32_t buffer, uint32_t control, uint32_t length, uin
 }
 
 void tt_dev_start(tt_dev *dev) {
-    const uint32_t own_xy = TT_REGISTER(dev->niu + OWN_XY) % (1 << XY_BITS) << XY_SHIFT;
-    start_buffer(dev->niu + TT_NOC_WRITES, UNICAST | WRITE, 0, own_xy);
-    start_buffer(dev->niu + TT_NOC_READS, UNICAST, 0, own_xy);
-    start_buffer(dev->niu + TT_NOC_BUMPS, UNICAST | WRITE | IMMEDIATE, ONE_WORD, own_xy);
-    start_buffer(dev->niu + TT_NOC_ADDS, UNICAST | ATOMIC, ADD_WORD, own_xy);
+    const uint32_t own_xy = TT_REGISTER(dev->niu + OWN_XY) % (1 << XY_BITS) << XY_SHIFT, control = unicast(dev);
+    start_buffer(dev->niu + TT_NOC_WRITES, control | WRITE, 0, own_xy);
+    start_buffer(dev->niu + TT_NOC_READS, control, 0, own_xy);
+    start_buffer(dev->niu + TT_NOC_BUMPS, control | WRITE | IMMEDIATE, ONE_WORD, own_xy);
+    start_buffer(dev->niu + TT_NOC_ADDS, control | ATOMIC, ADD_WORD, own_xy);
     TT_REGISTER(dev->niu + TT_NOC_ADDS + TT_NOC_RETURN) = (uint32_t)dev->scratch; /* for the counter's old value */
     dev->replies = tt_noc_replies(dev);
 }
@@ -58,5 +64,5 @@ void tt_dev_multicast(tt_dev *dev, uint32_t first, uint32_t last, uint32_t to, u
     const tt_mover mover = tt_noc_writer(dev);
     set_control(mover.buffer, MULTICAST | TO_SENDER_TOO | WRITE);
     tt_noc_run(dev, mover, &corners, to, from, bytes, workers);
-    set_control(mover.buffer, UNICAST | WRITE);
+    set_control(mover.buffer, unicast(dev) | WRITE);
 }

@@ -1,5 +1,5 @@
 /* Requests on a core's own NoC. Each kind has a command buffer to itself, which keeps all that does not change.
- * All unicasts take one virtual channel, so those to one node stay in order. */
+ * All of a core's unicasts take one virtual channel, so those to one node stay in order. */
 #ifndef TT_KERNELS_FIRMWARE_NOC_H
 #define TT_KERNELS_FIRMWARE_NOC_H
 

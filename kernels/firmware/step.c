@@ -90,7 +90,9 @@ TT_INLINE void await_coprocessor(tt_dev *dev) {
     dev->tiles = true;
 }
 
-void tt_dev_step(tt_dev *dev, const tt_step *step, const tt_place *from, const tt_place *to) {
+/* Apart, so that a brief transfer does not pay for the registers that this needs. */
+__attribute__((noinline)) static void start_step(tt_dev *dev, const tt_step *step, const tt_place *from,
+                                                 const tt_place *to) {
     if (step->kind == TT_READ) {
         transfer(dev, step, *from, to->address, true);
     } else if (step->kind == TT_WRITE) {
@@ -108,6 +110,26 @@ void tt_dev_step(tt_dev *dev, const tt_step *step, const tt_place *from, const t
         tt_local_step(step, tt_dev_l1(dev, from->address), tt_dev_l1(dev, to->address));
         tt_settle(dev->scratch);
     }
+}
+
+TT_INLINE void transfer_briefly(tt_dev *dev, const tt_step *step, const tt_place *far, uint32_t near, bool reads) {
+    const tt_mover mover = reads ? tt_noc_reader(dev) : tt_noc_writer(dev);
+    const tt_noc_name name = dev->nodes[far->nodes[0]];
+    const tt_loop loop = tt_step_loop(step, 0);
+    const tt_offset stride = reads ? loop.from : loop.to;
+    const uint32_t size = step->size, far_step = stride.bytes + stride.chunks * far->chunk_bytes;
+    uint32_t address = far->address + far->chunk * far->chunk_bytes;
+    for (uint32_t left = loop.count; left; left--, address += far_step, near += (reads ? loop.to : loop.from).bytes)
+        tt_noc_run(dev, mover, &name, address, near, size, 1);
+}
+
+void tt_dev_step(tt_dev *dev, const tt_step *step, const tt_place *from, const tt_place *to) {
+    if (step->kind == TT_READ && tt_transfer_is_brief(step, from->banks))
+        transfer_briefly(dev, step, from, to->address, true);
+    else if (step->kind == TT_WRITE && tt_transfer_is_brief(step, to->banks))
+        transfer_briefly(dev, step, to, from->address, false);
+    else
+        start_step(dev, step, from, to);
 }
 
 void tt_dev_compute(tt_dev *dev, const tt_math *math, const tt_math_block *block) {
