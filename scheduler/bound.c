@@ -174,14 +174,9 @@ static void cut_chips(bounder *b, const tt_bits *inside) {
 static tt_status bound_machine(bounder *b) {
     const tt_machine *machine = &b->program->machine;
     const uint32_t count = machine->chip_count;
-    tt_network network = {count};
+    tt_network network;
     uint32_t *hops = NULL;
-    for (uint32_t chip = 0; chip < count; chip++)
-        for (uint32_t channel = 0; channel < TT_ETHERNET_CHANNELS; channel++)
-            if (machine->chips[chip].links[channel].up)
-                TT_PUSH(&b->arena, network.edges, (tt_edge){chip, machine->chips[chip].links[channel].chip});
-    TT_NEW(&b->arena, hops, (size_t)count * count);
-    TT_TRY(tt_network_hops(&network, hops));
+    TT_TRY(tt_chip_network(machine, &b->arena, &network, &hops));
     TT_EACH (edge, network.edges) {
         tt_bits near = tt_bits_of(edge->from);
         cut_chips(b, &near);

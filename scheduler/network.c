@@ -103,6 +103,16 @@ tt_status tt_network_hops(const tt_network *network, uint32_t *hops) {
     return run_locked((call){network, 0, hops}, true, hop_counts);
 }
 
+tt_status tt_chip_network(const tt_machine *machine, tt_arena *arena, tt_network *links, uint32_t **hops) {
+    *links = (tt_network){machine->chip_count};
+    for (uint32_t chip = 0; chip < machine->chip_count; chip++)
+        for (uint32_t channel = 0; channel < TT_ETHERNET_CHANNELS; channel++)
+            if (machine->chips[chip].links[channel].up)
+                TT_PUSH(arena, links->edges, (tt_edge){chip, machine->chips[chip].links[channel].chip});
+    TT_NEW(arena, *hops, (size_t)machine->chip_count * machine->chip_count);
+    return tt_network_hops(links, *hops);
+}
+
 static igraph_error_t path_tree(call *c) {
     return igraph_get_shortest_paths_dijkstra(&c->graph, NULL, NULL, c->root, igraph_vss_all(), &c->weights, IGRAPH_OUT,
                                               NULL, &c->numbers);

@@ -3,7 +3,7 @@
 #define TT_SCHEDULER_NETWORK_H
 
 #include "base/arena.h"
-#include "base/arithmetic.h"
+#include "hal/machine.h"
 
 typedef struct tt_edge {
     uint32_t from, to;
@@ -29,6 +29,9 @@ tt_status tt_network_clusters(const tt_network *network, uint32_t *cluster);
 
 /* Directed, unweighted. hops[a * vertex_count + b], or TT_NONE where there is no path. */
 tt_status tt_network_hops(const tt_network *network, uint32_t *hops);
+
+/* The machine's chips, with an edge for each end of a link, and the hops between them. Both live in `arena`. */
+tt_status tt_chip_network(const tt_machine *machine, tt_arena *arena, tt_network *links, uint32_t **hops);
 
 /* Directed, weighted. The last edge of a lightest path from `root`; TT_NONE for the root, and where there is none. */
 tt_status tt_network_path_tree(const tt_network *network, uint32_t root, uint32_t *last_edge);

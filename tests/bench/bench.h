@@ -11,6 +11,8 @@ void bench_matmul(void);
 void bench_memory(void);
 void bench_moves(void);
 void bench_ranks(void);
+void bench_placement(void);
+void bench_planning(void);
 void bench_ttsim(void);
 
 /* Ends the benchmark with the message of a failure. */
@@ -27,6 +29,9 @@ tt_seconds bench_program(const tt_program *program, uint32_t threads, size_t byt
 
 /* The same for any job. */
 double bench_best(void (*job)(void *context), void *context, size_t bytes);
+
+/* The most that the process has resident during a job, or without one if that is NULL. */
+size_t bench_peak_memory(void (*job)(void *context), void *context);
 
 /* ---- Peers: their best times, in seconds ---- */
 

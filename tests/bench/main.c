@@ -13,6 +13,8 @@ static const struct {
     {"moves", "layout changes, concat, uploads and downloads, beside memcpy and oneDNN", bench_moves},
     {"matmul", "large and 32-row products, beside oneDNN", bench_matmul},
     {"ranks", "one thread, beside two threads and two MPI ranks", bench_ranks},
+    {"placement", "bytes times hops, beside the known best and round-robin", bench_placement},
+    {"planning", "the time and memory of compiling, as graphs grow", bench_planning},
     {"ttsim", "the firmware's instructions, and the emulator beside ttsim", bench_ttsim},
 };
 

@@ -1,8 +1,11 @@
+#include <malloc.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -84,4 +87,20 @@ double bench_best(void (*job)(void *context), void *context, size_t bytes) {
         best = fmin(best, (double)(end.tv_sec - start.tv_sec) + 1e-9 * (double)(end.tv_nsec - start.tv_nsec));
     }
     return best;
+}
+
+/* A peak cannot be reset, so each is taken in a process of its own. */
+size_t bench_peak_memory(void (*job)(void *context), void *context) {
+    malloc_trim(0);
+    pid_t child = fork();
+    if (!child) {
+        if (job)
+            job(context);
+        _exit(0);
+    }
+    int status = 0;
+    struct rusage usage = {0};
+    if (child < 0 || wait4(child, &status, 0, &usage) < 0 || status)
+        bench_check(tt_error(TT_RUN_FAILED, "the job did not finish"));
+    return (size_t)usage.ru_maxrss * KIB;
 }
