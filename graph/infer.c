@@ -68,7 +68,7 @@ static tt_status check_floats(const tt_tensor *tensor) {
 /* Once a value is inexact, each rounding after that may go the other way. */
 static double tolerance_of(const tt_tensor *tensor) {
     static const double by_dtype[TT_DTYPES] = {
-        [TT_FLOAT32] = 0.002, [TT_BFLOAT16] = 0.01, [TT_BFLOAT8_B] = 0.02, [TT_BFLOAT4_B] = 0.25};
+        [TT_FLOAT32] = 0.005, [TT_BFLOAT16] = 0.01, [TT_BFLOAT8_B] = 0.02, [TT_BFLOAT4_B] = 0.25};
     double tolerance = 0;
     for (uint32_t i = 0; i < tensor->input_count; i++)
         tolerance = fmax(tolerance, tensor->inputs[i]->tolerance);

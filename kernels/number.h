@@ -68,6 +68,8 @@ static inline uint32_t tt_convert(uint32_t value, tt_dtype from, tt_dtype to) {
         return value;
     if (!tt_is_float(from) && !tt_is_float(to))
         return to == TT_INT32 ? value : value & tt_largest_integer(to);
+    if (tt_is_block_float(from) && to == TT_BFLOAT16)
+        return value >> 16; /* It fits, and a NaN keeps its payload. */
     uint32_t wide = from == TT_BFLOAT16 ? value << 16 : tt_is_float(from) ? value : tt_integer_to_float(value, from);
     return to == TT_BFLOAT16 ? tt_float_to_bfloat16(wide) : tt_is_float(to) ? wide : tt_float_to_integer(wide, to);
 }

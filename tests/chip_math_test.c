@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "tests/support/backends.h"
+#include "tests/support/graph_text.h"
 #include "tests/support/math_model.h"
 #include "tests/support/random_compute.h"
 
@@ -208,14 +209,14 @@ ON_EACH_BACKEND(chip_math, rows_may_lie_further_apart_than_a_stride_reaches) {
 
 /* ---- Multicast ---- */
 
-/* To the middle two of four workers, in runs longer than a packet, from one of the two and from outside. */
+/* To the middle two of four workers, or to one, in runs longer than a packet, from among them and from outside. */
 ON_EACH_BACKEND(chip_math, a_lane_multicasts_on_either_noc) {
     enum { RUN = 20000, RUNS = 2, GAP = 48, BYTES = RUNS * (RUN + GAP), WORKERS = 4 };
-    static const uint8_t corners[] = {1, 2};
-    for (uint32_t i = 0; i < 8; i++) {
+    for (uint32_t i = 0; i < 16; i++) {
+        const uint8_t corners[] = {i < 8 ? 1 : 2, 2};
         const uint32_t sender = i % 2 ? 2 : TT_GRID_PITCH;
         rig r;
-        open_rig(&r, machines[i / 4], backend);
+        open_rig(&r, machines[i / 4 % 2], backend);
         const rig_buffer *from = rig_add_buffer(&r, 0, sender, 1, BYTES),
                          *to = rig_add_buffer(&r, 0, 0, WORKERS, BYTES);
         const tt_move_draft move = {.from = rig_near(from, 0),
@@ -231,6 +232,20 @@ ON_EACH_BACKEND(chip_math, a_lane_multicasts_on_either_noc) {
             for (size_t run = 0; run < RUNS; run++)
                 memcpy(wanted + bank * to->bytes + run * (RUN + GAP), from->before + run * RUN, RUN);
         expect_buffer(to, wanted, tt_label_of("case %u", i).text);
+        rig_close(&r);
+    }
+}
+
+/* ---- The option ---- */
+
+Test(chip_math, numerics_that_cannot_be_had_are_refused) {
+    static const char *const rows[][3] = {{"emulator", "devise", "'device'"}, {"ttsim", "ieee", "only the emulator"}};
+    for (size_t i = 0; i < TT_COUNT(rows); i++) {
+        rig r;
+        open_rig(&r, "n150", "emulator");
+        r.backend = rows[i][0];
+        r.numerics = rows[i][1];
+        expect_invalid(rig_run(&r), rows[i][2], rows[i][1]);
         rig_close(&r);
     }
 }

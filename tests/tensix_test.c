@@ -23,13 +23,6 @@ static uint32_t room_for(const tile_grid *grid) {
     return (uint32_t)tt_max(grid_from_bytes(grid), grid_to_bytes(grid)) + GUARD_BYTES;
 }
 
-/* On its way from a block float to bfloat16, a NaN is made quiet by the core and left alone by the coprocessor. */
-static void make_nans_quiet(const tile_grid *grid, uint8_t *bytes) {
-    if (tt_is_block_float(grid->from_type) && grid->to_type == TT_BFLOAT16)
-        for (uint16_t *value = (uint16_t *)bytes; (uint8_t *)value < bytes + grid_to_bytes(grid); value++)
-            *value = (uint16_t)tt_float_to_bfloat16((uint32_t)*value << 16);
-}
-
 /* One program does as many as fit, one after another, so each starts from what the last left. Returns how many. */
 static size_t check_batch(const char *chip, const char *backend, const tile_grid *batch, size_t most, model expect) {
     rig it;
@@ -50,8 +43,6 @@ static size_t check_batch(const char *chip, const char *backend, const tile_grid
     cr_assert_gt(count, 0);
     run_rig(&it);
     for (size_t i = 0, at = 0; i < count; at += room_for(&batch[i++])) {
-        make_nans_quiet(&batch[i], to->after + at);
-        make_nans_quiet(&batch[i], wanted + at);
         expect_bytes(to->after + at, wanted + at, room_for(&batch[i]),
                      tt_label_of("%s: %.110s", chip, grid_label(&batch[i]).text).text);
     }

@@ -58,6 +58,10 @@ static void set_control(uint32_t buffer, uint32_t control) {
 
 /* A multicast starts at the corner that its NoC comes to first, which on NoC 1 is the highest. */
 void tt_dev_multicast(tt_dev *dev, uint32_t first, uint32_t last, uint32_t to, uint32_t from, uint32_t bytes) {
+    if (first == last) { /* It needs no reserved path, and may be the sender itself. */
+        tt_noc_run(dev, tt_noc_writer(dev), &dev->nodes[first], to, from, bytes, 1);
+        return;
+    }
     const uint32_t lowest = dev->nodes[first].xy, highest = dev->nodes[last].xy;
     const tt_noc_name corners = {dev->niu == TT_NIU(0) ? lowest << XY_BITS | highest : highest << XY_BITS | lowest, 0};
     const uint32_t workers = ((last - first) % TT_GRID_PITCH + 1) * ((last - first) / TT_GRID_PITCH + 1);

@@ -197,7 +197,8 @@ static void move_each_tile(const work *it, const tt_pairs *tiles) {
 /* Where only one side is transposed, each tile is laid out in rows, and those are transposed. */
 static void transpose_tiles(const tt_routines *routines, const tt_step *step, size_t pitch, tt_points *points) {
     tt_step in = *step, out = *step;
-    in.to_type = out.from_type = tt_is_block_float(step->from_type) ? TT_FLOAT32 : step->from_type;
+    const tt_dtype unblocked = step->to_type == TT_BFLOAT16 ? TT_BFLOAT16 : TT_FLOAT32;
+    in.to_type = out.from_type = tt_is_block_float(step->from_type) ? unblocked : step->from_type;
     in.tiles.to_form = out.tiles.from_form = TT_ROWS;
     work unpack = plan(routines, &in, pitch, SCRATCH_PITCH, step->tiles.from_form == TT_TRANSPOSED_FACES);
     work pack = plan(routines, &out, SCRATCH_PITCH, pitch, step->tiles.to_form == TT_TRANSPOSED_FACES);

@@ -7,8 +7,8 @@
 enum { ROW_LANES = 8 };
 
 #define EACH_WORKING_LANE(lane, state)                                                                                 \
-    for (uint32_t lane = 0; lane < TT_SFPU_LANES; lane++)                                                              \
-        if (!((state)->resting >> lane & 1))
+    for (uint32_t lane = 0; (lane) < TT_SFPU_LANES; (lane)++)                                                          \
+        if (!((state)->resting >> (lane)&1))
 
 typedef struct fields {
     uint32_t code, to, from, mode;

@@ -54,7 +54,7 @@ INLINE words convert(words value, tt_dtype from, tt_dtype to) {
         return value;
     value = to_floats(value, from);
     if (to == TT_BFLOAT16)
-        return round_upper_half(value) >> 16;
+        return (tt_is_block_float(from) ? value : round_upper_half(value)) >> 16;
     return tt_is_float(to) ? value : floats_to_integers(value, to);
 }
 
