@@ -1,5 +1,6 @@
 #include "scheduler/bound.h"
 
+#include "hal/access.h"
 #include "hal/routes.h"
 #include "kernels/walk.h"
 #include "scheduler/network.h"
@@ -193,8 +194,8 @@ static tt_status find(bounder *b, const tt_timing *timing) {
     TT_EACH (lane, program->lanes) {
         const size_t first = b->demands.count;
         TT_EACH_COMMAND (command, lane->commands)
-            if (command->opcode == TT_MOVE)
-                TT_TRY(note_send(b, lane, first, (const tt_move *)command));
+            if (tt_last_move(command))
+                TT_TRY(note_send(b, lane, first, tt_last_move(command)));
     }
     if (b->demands.count)
         TT_TRY(bound_machine(b));

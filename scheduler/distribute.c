@@ -1,39 +1,31 @@
 /* A piece is done by the cores that hold its result, or else by those that hold its source, since neither needs a
- * stage for that end. Otherwise it is spread evenly. What goes to another chip is done by the routes' gateways. */
+ * stage for that end. Otherwise it is spread evenly. Large transfers to or from such cores are steered over both NoCs. What goes to another chip is done by the routes' gateways. */
 #include "scheduler/distribute.h"
 
 #include "scheduler/lower.h"
+#include "scheduler/steer.h"
 
-enum { SMALLEST_SHARE = 16 << 10, MOST_SHARDS_PER_CORE = 4 };
+enum {
+    SMALLEST_SHARE = 16 << 10,
+    STEERED_BYTES = 8 << 10 /* Steering takes time, so a pass needs this many bytes for each pass that the plan has. */
+};
 
 typedef struct distributor {
     tt_work *work;
     const tt_vertex *leader;
     uint32_t chip; /* where the work is done */
     tt_trees trees;
-    uint32_t next_tree;
+    uint32_t next_tree, node, next_lane;
+    bool steers;
+    tt_arena *scratch;
+    tt_flows *flows;
 } distributor;
 
 typedef tt_status (*assignment)(distributor *d, const tt_piece *part);
 
-static tt_status assign(distributor *d, const tt_piece *piece, uint32_t node, const tt_route *route) {
-    tt_work *work = d->work;
-    tt_job *job = NULL;
-    TT_TRY(tt_work_open_job(work, d->chip, node, 0, &job));
-    bool listed = !route;
-    TT_EACH (known, job->routes)
-        listed |= *known == route;
-    if (!listed)
-        TT_PUSH(work->arena, job->routes, route);
-    const tt_lowering lowering = {
-        .arena = work->arena,
-        .commands = &job->moves,
-        .pass = d->leader->round.birth - 1,
-        .storage = {piece->source ? tt_storage_of(piece->source) : NULL, tt_storage_of(d->leader)},
-        .plan = work->plan,
-        .node = node,
-        .route = route ? route->label : TT_NONE,
-        .max_payload = work->program->max_payload};
+static tt_status assign(distributor *d, const tt_piece *piece, uint32_t node, uint32_t lane, const tt_route *route) {
+    tt_lowering lowering;
+    TT_TRY(tt_open_lowering(d->work, d->leader, piece, d->chip, node, lane, route, &lowering));
     return tt_lower(&lowering, piece);
 }
 
@@ -61,38 +53,30 @@ static uint32_t share(const tt_piece *piece, uint64_t total, uint64_t takers) {
     return (uint32_t)tt_ceil_div(tt_piece_bytes(piece), tt_max(tt_ceil_div(total, takers), SMALLEST_SHARE));
 }
 
-static uint32_t worker_count(const distributor *d) {
-    return d->leader->tensor.workers.count ? d->leader->tensor.workers.count : tt_plan_workers(d->work->plan);
+static tt_status give_to_next_lane(distributor *d, const tt_piece *part) {
+    return assign(d, part, d->node, d->next_lane++ % TT_LANES, NULL);
+}
+
+/* A transfer that is worth two commands is shared between the core's two NoCs. */
+static tt_status give_to_core(distributor *d, const tt_piece *part, uint32_t node) {
+    if (tt_piece_bytes(part) < SMALLEST_SHARE || !tt_is_transfer(d->work->plan, part))
+        return assign(d, part, node, 0, NULL);
+    d->node = node;
+    return split(d, part, TT_LANES, give_to_next_lane);
 }
 
 static tt_status give_to_next_worker(distributor *d, const tt_piece *part) {
-    const tt_cores allowed = d->leader->tensor.workers;
-    const uint32_t turn = d->work->next_worker[d->chip]++ % worker_count(d);
-    const tt_core core = allowed.count ? allowed.items[turn] : tt_plan_worker(d->work->plan, turn);
-    return assign(d, part, tt_worker_node(core.x, core.y), NULL);
+    return give_to_core(d, part, tt_work_next_worker(d->work, d->leader, d->chip));
 }
 
 static tt_status give_to_next_tree(distributor *d, const tt_piece *part) {
     const tt_tree *tree = &d->trees.items[d->next_tree++ % d->trees.count];
     TT_EACH (route, *tree)
-        TT_TRY(assign(d, part, (*route)->gateway, *route));
+        TT_TRY(assign(d, part, (*route)->gateway, 0, *route));
     return TT_OK;
 }
 
 /* ---- By owner ---- */
-
-static bool may_work(const distributor *d, uint32_t node) {
-    const tt_cores allowed = d->leader->tensor.workers;
-    bool found = !allowed.count;
-    for (uint32_t i = 0; i < allowed.count; i++)
-        found |= tt_worker_node(allowed.items[i].x, allowed.items[i].y) == node;
-    return found;
-}
-
-static bool has_owners(const tt_storage *storage) {
-    return storage && storage->config.buffer_type == TT_L1 && storage->config.shard_rank &&
-           storage->layout.chunk_count <= (uint64_t)MOST_SHARDS_PER_CORE * storage->banks;
-}
 
 static tt_status give_to_owners(distributor *d, const tt_piece *piece, const tt_storage *storage, tt_side side) {
     for (uint32_t loop = 0; loop < piece->rank; loop++) {
@@ -107,16 +91,20 @@ static tt_status give_to_owners(distributor *d, const tt_piece *piece, const tt_
     }
     const tt_offset start = side == TT_SOURCE ? piece->start.from : piece->start.to;
     const uint32_t owner = storage->nodes[start.chunks % storage->banks];
-    return may_work(d, owner) ? assign(d, piece, owner, NULL) : give_to_next_worker(d, piece);
+    if (!tt_may_work(d->leader, owner))
+        return give_to_next_worker(d, piece);
+    if (!d->steers || !tt_is_transfer(d->work->plan, piece))
+        return give_to_core(d, piece, owner);
+    return tt_cut_into_flows(d->work->plan, d->leader, piece, d->scratch, d->flows);
 }
 
 static tt_status do_on_chip(distributor *d, const tt_piece *piece, uint64_t total) {
     const tt_storage *result = tt_storage_of(d->leader), *source = piece->source ? tt_storage_of(piece->source) : NULL;
-    if (has_owners(result))
+    if (tt_has_owners(result))
         return give_to_owners(d, piece, result, TT_RESULT);
-    if (has_owners(source))
+    if (tt_has_owners(source))
         return give_to_owners(d, piece, source, TT_SOURCE);
-    return split(d, piece, share(piece, total, worker_count(d)), give_to_next_worker);
+    return split(d, piece, share(piece, total, tt_worker_count(d->work->plan, d->leader)), give_to_next_worker);
 }
 
 /* ---- A pass ---- */
@@ -137,7 +125,16 @@ static tt_status send_from(distributor *d, const tt_pieces *pieces, uint64_t byt
     return TT_OK;
 }
 
-tt_status tt_distribute(tt_work *work, const tt_vertex *leader, const tt_pieces *pieces) {
+static tt_status steer(tt_work *work, const tt_vertex *leader, uint32_t chip, const tt_flows *flows, tt_arena *scratch) {
+    tt_loads loads;
+    tt_loads_start(&loads, work->plan->machine, chip);
+    tt_steer(work->plan, leader, flows, &loads);
+    return tt_dispatch(work, leader, chip, flows, &loads, scratch);
+}
+
+static tt_status distribute(tt_work *work, const tt_vertex *leader, const tt_pieces *pieces, tt_arena *scratch) {
+    tt_flows *flows = NULL;
+    TT_NEW(scratch, flows, work->plan->machine->chip_count);
     uint64_t from[TT_MOST_CHIPS] = {0}, filled = 0;
     tt_bits chips = leader->round.chips;
     TT_EACH (piece, *pieces) {
@@ -146,11 +143,23 @@ tt_status tt_distribute(tt_work *work, const tt_vertex *leader, const tt_pieces 
             tt_bits_add(&chips, (*piece)->source->tensor.chip);
     }
     TT_EACH_BIT (chip, &chips) {
-        distributor d = {work, leader, chip};
+        const uint64_t worth = (uint64_t)STEERED_BYTES * work->plan->leaders.count * tt_bits_count(&leader->round.chips);
+        distributor d = {work, leader, chip, .steers = from[chip] >= worth, scratch, &flows[chip]};
         TT_TRY(send_from(&d, pieces, from[chip]));
         TT_EACH (piece, *pieces)
             if (tt_bits_has(&leader->round.chips, chip) && (!(*piece)->source || comes_from(*piece, chip)))
                 TT_TRY(do_on_chip(&d, *piece, from[chip] + filled));
     }
+    tt_choose_near_ports(work);
+    TT_EACH_BIT (chip, &chips)
+        if (flows[chip].count)
+            TT_TRY(steer(work, leader, chip, &flows[chip], scratch));
     return TT_OK;
+}
+
+tt_status tt_distribute(tt_work *work, const tt_vertex *leader, const tt_pieces *pieces) {
+    tt_arena scratch = {0};
+    const tt_status status = distribute(work, leader, pieces, &scratch);
+    tt_arena_release(&scratch);
+    return status;
 }

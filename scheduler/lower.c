@@ -345,3 +345,19 @@ tt_status tt_lower_for_host(const tt_lowering *lowering, const tt_piece *piece) 
              piece->pitch.bytes);
     return finish(&m);
 }
+
+tt_status tt_open_lowering(tt_work *work, const tt_vertex *leader, const tt_piece *piece, uint32_t chip, uint32_t node,
+                           uint32_t lane, const tt_route *route, tt_lowering *lowering) {
+    tt_job *job = NULL;
+    TT_TRY(tt_work_open_job(work, chip, node, lane, &job));
+    *lowering = (tt_lowering){.arena = work->arena,
+                              .commands = &job->moves,
+                              .pass = leader->round.birth - 1,
+                              .storage = {piece->source ? tt_storage_of(piece->source) : NULL, tt_storage_of(leader)},
+                              .plan = work->plan,
+                              .node = node,
+                              .lane = lane,
+                              .route = route ? route->label : TT_NONE,
+                              .max_payload = work->program->max_payload};
+    return tt_job_use_route(work, job, route);
+}

@@ -3,6 +3,7 @@
 #define TT_SCHEDULER_LOWER_H
 
 #include "scheduler/piece.h"
+#include "scheduler/work.h"
 
 typedef struct tt_lowering {
     tt_arena *arena;
@@ -18,6 +19,10 @@ typedef struct tt_lowering {
     uint32_t max_payload;
     const uint8_t *corners; /* if not NULL, a piece of one shard goes to all cores of this rectangle */
 } tt_lowering;
+
+/* For a piece of the leader's pass, in a lane's open job. `route` may be NULL. */
+tt_status tt_open_lowering(tt_work *work, const tt_vertex *leader, const tt_piece *piece, uint32_t chip, uint32_t node,
+                           uint32_t lane, const tt_route *route, tt_lowering *lowering);
 
 /* A transfer if the piece only moves aligned bytes, and otherwise tile routines or a copy by the core, with a read in
  * front and a write or send behind wherever an end is not in the lane's own L1. */

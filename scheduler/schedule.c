@@ -38,8 +38,8 @@ static tt_status emit_pass(emitter *e, tt_vertex *leader, tt_arena *scratch) {
     if (e->revisions.count)
         return TT_OK;
     TT_TRY(tt_multicast_copies(&e->work, leader, &pieces));
-    TT_TRY(tt_item_blame(leader->tensor.item, tt_distribute(&e->work, leader, &pieces)));
     TT_TRY(tt_item_blame(leader->tensor.item, tt_assign_tasks(&e->work, leader, &tasks)));
+    TT_TRY(tt_item_blame(leader->tensor.item, tt_distribute(&e->work, leader, &pieces)));
     return tt_sync_pass(e->sync);
 }
 

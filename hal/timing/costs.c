@@ -17,10 +17,11 @@
 
 // clang-format off
 #define BOTH_CHIPS                                                                                                     \
-    .launch = 380,         /* traces: 360 to 400 before a core's first request */                                      \
+    .launch = 180,         /* traces: with a brief move, 360 to 400 to the first request */                            \
     .hop = 9, .entry = 5,  /* ISA */                                                                                   \
     .buffer_flits = 10,    /* fitted; ISA: 1 of a virtual channel's own, and up to 15 that it may borrow */            \
-    .command = 30, .step = 130, .row = 60, .across = 36, .word = 24, .poll = 9, .packet = 110, /* firmware */          \
+    .command = 100, .turn = 260, .brief = 75, .step = 300, .row = 20, .alone = 26,             /* firmware */          \
+    .across = 36, .word = 24, .poll = 9, .packet = 110,                                        /* firmware */          \
     .store = 5, .copy = 12, .convert = 75, .run = 50, .line = 110, .job = 300,                 /* firmware */          \
     .product = 64,         /* ISA: 16 instructions for each of four fidelity phases */                                 \
     .round = 30, .link_write = 10,                                                             /* firmware */          \

@@ -40,7 +40,10 @@ static bool has_reached(tt_timed_core *core, uint64_t time) {
 
 static void step(tt_dev *dev, const tt_step *what, const tt_place *from, const tt_place *to) {
     const tt_costs *costs = costs_of(dev);
-    spend(dev, costs->step);
+    const tt_command *command = core_of(dev)->lane.command;
+    const bool direct = command->opcode == TT_MOVE && tt_move_is_direct((const tt_move *)command);
+    const bool brief = tt_step_is_local(what) || tt_transfer_is_brief(what, (what->kind == TT_READ ? from : to)->banks);
+    spend(dev, (direct ? costs->command : costs->turn) + (brief ? costs->brief : costs->step));
     if (tt_step_is_local(what))
         act(dev, (tt_action){tt_step_uses_tensix(what) ? TT_ACT_TENSIX : TT_ACT_SPEND,
                              .cycles = tt_local_cycles(costs, what, from->address | to->address)});
@@ -49,7 +52,7 @@ static void step(tt_dev *dev, const tt_step *what, const tt_place *from, const t
 }
 
 static void compute(tt_dev *dev, const tt_math *math, const tt_math_block *block) {
-    spend(dev, costs_of(dev)->step);
+    spend(dev, costs_of(dev)->turn + costs_of(dev)->brief);
     act(dev, (tt_action){TT_ACT_TENSIX, .cycles = tt_math_cycles(costs_of(dev), math, block)});
 }
 
@@ -100,7 +103,7 @@ static void increment(tt_dev *dev, uint32_t node, uint32_t address, uint32_t amo
 }
 
 static uint32_t counter(tt_dev *dev, uint32_t address) {
-    spend(dev, costs_of(dev)->command);
+    spend(dev, costs_of(dev)->word);
     return *(const uint32_t *)(dev->l1 + address);
 }
 

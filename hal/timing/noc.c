@@ -8,8 +8,8 @@
 
 enum {
     /* A packet keeps to channels of its kind, and changes to a second set where it wraps round the torus. */
-    KINDS = 4,
-    WRITE_CHANNELS = 1, /* the firmware's static one */
+    WRITE_KINDS = 4, /* of one channel each. The firmware picks one by its core's place. */
+    KINDS = 2 * (WRITE_KINDS + 1),
     ANSWER_CHANNELS = 2,
 
     MOST_UNSENT_WRITES = 2,
@@ -147,7 +147,7 @@ static tt_status land(packet *p) {
 /* ---- Channels ---- */
 
 static uint32_t kind_at(const packet *p, uint32_t index) {
-    return 2 * p->request.reads + (p->wrapped >> index & 1);
+    return 2 * (p->request.reads ? WRITE_KINDS : p->requester->channel % WRITE_KINDS) + (p->wrapped >> index & 1);
 }
 
 static void enter_link(packet *p) {
@@ -163,7 +163,7 @@ static void enter_link(packet *p) {
 
 static void ask_for_channel(packet *p) {
     const uint32_t link = p->path[p->head], kind = kind_at(p, p->head);
-    if (p->noc->taken[link][kind] < (p->head && p->request.reads ? ANSWER_CHANNELS : WRITE_CHANNELS)) {
+    if (p->noc->taken[link][kind] < (p->head && p->request.reads ? ANSWER_CHANNELS : 1)) {
         p->noc->taken[link][kind]++;
         enter_link(p);
         return;

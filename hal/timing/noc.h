@@ -18,6 +18,7 @@ typedef struct tt_requester {
     uint64_t finished;   /* when the last answer comes to the requests that are not `unfinished` */
     uint32_t unfinished; /* requests for which that is not yet known */
     uint32_t unsent[2];  /* writes and reads that fill the queues in front of it */
+    uint32_t channel;    /* the virtual channel of its writes, modulo their number */
     bool has_turn;
     enum { TT_NEEDS_NOTHING, TT_NEEDS_ROOM, TT_NEEDS_ANSWERS } needs; /* It gets a turn when that has come. */
 } tt_requester;

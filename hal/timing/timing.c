@@ -119,6 +119,7 @@ static tt_status add_core(loader *l, uint32_t chip, uint32_t node, uint32_t lane
         .sites = l->sites[chip],
         .node = node,
         .noc = lane};
+    it->core.requester.channel = node % TT_GRID_PITCH + node / TT_GRID_PITCH;
     it->reminder = (reminder){{remind}, &it->core};
     site->cores[lane] = &it->core;
     return tt_requester_wake(&it->core.requester);
