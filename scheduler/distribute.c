@@ -1,5 +1,6 @@
 /* A piece is done by the cores that hold its result, or else by those that hold its source, since neither needs a
- * stage for that end. Otherwise it is spread evenly. Large transfers to or from such cores are steered over both NoCs. What goes to another chip is done by the routes' gateways. */
+ * stage for that end. Otherwise it is spread evenly. Large transfers to or from such cores are steered over both NoCs.
+ * What goes to another chip is done by the routes' gateways. */
 #include "scheduler/distribute.h"
 
 #include "scheduler/lower.h"
@@ -125,7 +126,8 @@ static tt_status send_from(distributor *d, const tt_pieces *pieces, uint64_t byt
     return TT_OK;
 }
 
-static tt_status steer(tt_work *work, const tt_vertex *leader, uint32_t chip, const tt_flows *flows, tt_arena *scratch) {
+static tt_status steer(tt_work *work, const tt_vertex *leader, uint32_t chip, const tt_flows *flows,
+                       tt_arena *scratch) {
     tt_loads loads;
     tt_loads_start(&loads, work->plan->machine, chip);
     tt_steer(work->plan, leader, flows, &loads);
@@ -143,7 +145,8 @@ static tt_status distribute(tt_work *work, const tt_vertex *leader, const tt_pie
             tt_bits_add(&chips, (*piece)->source->tensor.chip);
     }
     TT_EACH_BIT (chip, &chips) {
-        const uint64_t worth = (uint64_t)STEERED_BYTES * work->plan->leaders.count * tt_bits_count(&leader->round.chips);
+        const uint64_t worth =
+            (uint64_t)STEERED_BYTES * work->plan->leaders.count * tt_bits_count(&leader->round.chips);
         distributor d = {work, leader, chip, .steers = from[chip] >= worth, scratch, &flows[chip]};
         TT_TRY(send_from(&d, pieces, from[chip]));
         TT_EACH (piece, *pieces)

@@ -78,7 +78,8 @@ static tt_status add_flow(const cutter *c, const tt_piece *piece, uint32_t most_
     flow->far = c->far;
     flow->far_side = c->far_side;
     flow->home = c->near->nodes[near.chunks % c->near->banks];
-    flow->slice_count = (uint32_t)tt_min(tt_min(most_slices, count_units(piece, &steps)), tt_ceil_div(bytes, SMALLEST_SLICE));
+    flow->slice_count =
+        (uint32_t)tt_min(tt_min(most_slices, count_units(piece, &steps)), tt_ceil_div(bytes, SMALLEST_SLICE));
     flow->bytes = (float)bytes / (float)flow->slice_count;
     flow->requests = flow->bytes / (float)tt_min(tt_piece_run(piece), c->packet_bytes);
     TT_PUSH(c->arena, *c->flows, flow);

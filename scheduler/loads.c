@@ -101,7 +101,8 @@ void tt_choose_near_ports(tt_work *work) {
         TT_EACH_COMMAND (command, (*job)->moves) {
             const tt_compute *compute = command->opcode == TT_COMPUTE ? (const tt_compute *)command : NULL;
             const tt_move *move = compute ? tt_first_feed(compute) : (const tt_move *)command;
-            for (uint32_t left = compute ? compute->math.operand_count + 1U : 1; left; left--, move = tt_next_feed(move))
+            for (uint32_t left = compute ? compute->math.operand_count + 1U : 1; left;
+                 left--, move = tt_next_feed(move))
                 choose_for_move(&c, machine, (*job)->lane, move);
         }
     }

@@ -69,7 +69,8 @@ static double price_haul(const steerer *s, tt_flow_way *way, tt_haul *haul) {
     return least;
 }
 
-/* It stops once it has come to `enough`. The hauls of several banks share links, so each is priced on top of the last. */
+/* It stops once it has come to `enough`. The hauls of several banks share links, so each is priced on top of the last.
+ */
 static double price_way(const steerer *s, tt_flow_way *way, double enough) {
     const tt_flow *flow = s->flow;
     double price = 0;

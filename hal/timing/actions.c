@@ -114,7 +114,10 @@ static tt_status issue_runs(tt_timed_core *core, const tt_action *action, bool *
     const uint32_t slice = core->simulation->program->machine.arch->noc_packet_bytes;
     const uint32_t bytes = (uint32_t)tt_min(step->size - core->progress.byte, slice);
     const bool brief = tt_transfer_is_brief(step, far->banks);
-    const uint32_t each = brief ? costs->alone : stride || multicasts ? costs->across : reads ? costs->read : costs->write;
+    const uint32_t each = brief                  ? costs->alone
+                          : stride || multicasts ? costs->across
+                          : reads                ? costs->read
+                                                 : costs->write;
     const uint64_t train = stride ? 1 : tt_max(TRAIN_CYCLES / tt_max(each, bytes / costs->flit_bytes), 1);
     const uint32_t runs = (uint32_t)tt_min(train, inner.count - core->progress.run);
     spend(core, (core->progress.run || brief ? 0 : costs->row) + runs * each);

@@ -20,12 +20,12 @@ typedef struct tt_costs {
     uint32_t buffer_flits; /* that one packet can have waiting in a router */
 
     /* A lane's core. */
-    uint32_t command; /* to find a direct move and call the device */
-    uint32_t turn;    /* to work out a block's places, in any other move or in a compute */
-    uint32_t brief;   /* to enter a brief transfer, or to start the coprocessor */
-    uint32_t step;    /* to enter any other step, */
-    uint32_t row;     /* and each time its innermost loop */
-    uint32_t alone;   /* a request of a brief transfer */
+    uint32_t command;     /* to find a direct move and call the device */
+    uint32_t turn;        /* to work out a block's places, in any other move or in a compute */
+    uint32_t brief;       /* to enter a brief transfer, or to start the coprocessor */
+    uint32_t step;        /* to enter any other step, */
+    uint32_t row;         /* and each time its innermost loop */
+    uint32_t alone;       /* a request of a brief transfer */
     uint32_t read, write; /* a request to the same node as the last */
     uint32_t across;      /* a request to the next bank */
     uint32_t word;        /* an increment or a bump */

@@ -20,6 +20,7 @@ enum {
 typedef struct demand {
     uint32_t tick;
     float amount;
+    float leaving; /* what packets that have given up their channel have left; it goes first */
 } demand;
 
 typedef struct leg {
@@ -192,12 +193,15 @@ static tt_status leave_channel(packet *p) {
 
 /* ---- A tick ---- */
 
-static void add_demand(demand *d, uint32_t tick, float amount) {
-    *d = (demand){tick, d->tick == tick ? d->amount + amount : amount};
+static void add_demand(demand *d, uint32_t tick, float amount, bool leaving) {
+    if (d->tick != tick)
+        *d = (demand){tick};
+    *(leaving ? &d->leaving : &d->amount) += amount;
 }
 
-static float part_of(const demand *d, float most) {
-    return d->amount > most ? most / d->amount : 1;
+static float part_of(const demand *d, float most, bool leaving) {
+    const float amount = leaving ? d->leaving : d->amount, room = leaving ? most : most - least(d->leaving, most);
+    return amount > room ? room / amount : 1;
 }
 
 /* The channel that a packet will have left by the end of this tick is free for the next, which can use what is left. */
@@ -229,12 +233,12 @@ static void want(packet *p) {
         const float end = least(there, limit);
         it->wanted = end > it->sent ? end - it->sent : 0;
         limit = it->sent + it->wanted + buffer;
-        add_demand(&noc->links[p->path[i]], noc->tick, it->wanted);
+        add_demand(&noc->links[p->path[i]], noc->tick, it->wanted, i < p->kept);
     }
     if (p->from && !p->tail)
-        add_demand(p->from, noc->tick, p->legs[0].wanted);
+        add_demand(p->from, noc->tick, p->legs[0].wanted, false);
     if (p->to && p->head == p->length)
-        add_demand(p->to, noc->tick, p->legs[p->head - 1].wanted);
+        add_demand(p->to, noc->tick, p->legs[p->head - 1].wanted, false);
 }
 
 /* Whether it has moved. */
@@ -246,9 +250,9 @@ static bool move(packet *p) {
     for (uint32_t i = p->head; i-- > p->tail;) {
         leg *it = &p->legs[i];
         const demand *memory = !i ? p->from : i + 1 == p->length ? p->to : NULL;
-        float part = part_of(&noc->links[p->path[i]], step);
+        float part = part_of(&noc->links[p->path[i]], step, i < p->kept);
         if (memory)
-            part = least(part, part_of(memory, l1));
+            part = least(part, part_of(memory, l1, false));
         const float end = least(it->sent + it->wanted * part, limit);
         it->sent = end + crumb >= p->amount ? p->amount : end;
         limit = it->sent + buffer;

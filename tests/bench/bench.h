@@ -13,6 +13,7 @@ void bench_moves(void);
 void bench_ranks(void);
 void bench_placement(void);
 void bench_planning(void);
+void bench_timing(void);
 void bench_ttsim(void);
 
 /* Ends the benchmark with the message of a failure. */

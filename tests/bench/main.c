@@ -15,6 +15,7 @@ static const struct {
     {"ranks", "one thread, beside two threads and two MPI ranks", bench_ranks},
     {"placement", "bytes times hops, beside the known best and round-robin", bench_placement},
     {"planning", "the time and memory of compiling, as graphs grow", bench_planning},
+    {"timing", "predicted device time, beside Tenstorrent's figures and --no-fuse", bench_timing},
     {"ttsim", "the firmware's instructions, and the emulator beside ttsim", bench_ttsim},
 };
 
