@@ -118,7 +118,7 @@ const struct chain chains[] = {
         NODE("a", "untilize", "[\"x\"]", "") ", "
         NODE("b", "concat", "[\"a\", \"a\"]", ", \"dim\": 0") ", "
         NODE("y", "slice", "[\"b\"]", ", \"slice_start\": [512, 0], \"slice_end\": [1536, 1024]"))},
-    {"reshape, permute, reshape, tilize", 2, CHAIN("[1024, 1024]", "ROW_MAJOR",
+    {"reshape, permute, reshape, tilize", 1.9, CHAIN("[1024, 1024]", "ROW_MAJOR",
         NODE("a", "reshape", "[\"x\"]", ", \"shape\": [32, 32, 1024]") ", "
         NODE("b", "permute", "[\"a\"]", ", \"dims\": [1, 0, 2]") ", "
         NODE("c", "reshape", "[\"b\"]", ", \"shape\": [1024, 1024]") ", "
