@@ -1,5 +1,6 @@
 # The package is laid out in python/tt_graph, from where it can be imported. pip installs it, and the command.
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
+find_path(DLPACK_INCLUDE dlpack/dlpack.h REQUIRED DOC "Where DLPack's header is; Debian has it in libdlpack-dev")
 
 set(source ${PROJECT_SOURCE_DIR}/frontends/python)
 set(package ${PROJECT_BINARY_DIR}/python/tt_graph)
@@ -7,6 +8,7 @@ set(package ${PROJECT_BINARY_DIR}/python/tt_graph)
 file(GLOB native_sources CONFIGURE_DEPENDS ${source}/native/*.c)
 Python_add_library(_native MODULE WITH_SOABI ${native_sources})
 target_compile_definitions(_native PRIVATE TT_VERSION="${PROJECT_VERSION}")
+target_include_directories(_native SYSTEM PRIVATE ${DLPACK_INCLUDE})
 target_link_libraries(_native PRIVATE tt_graph Python::NumPy)
 target_link_options(_native PRIVATE LINKER:--gc-sections,--exclude-libs,ALL)
 set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY $<1:${package}>)

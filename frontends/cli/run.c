@@ -100,6 +100,10 @@ static tt_status lead(cli_call *call, run *state) {
     TT_TRY(cli_describe(call, TT_SUMMARY));
     TT_TRY(get_ready(call, state));
     TT_TRY(execute(call, state));
+    if (!call->options[CLI_DUMP_PAGES]) { /* The files can then have the device's memory. */
+        tt_runner_close(state->runner);
+        state->runner = NULL;
+    }
     if (call->options[CLI_OUTPUT_DIR])
         TT_TRY(cli_save_outputs(call, state->runner, state->arrays + state->input_count));
     return TT_OK;

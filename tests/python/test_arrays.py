@@ -9,7 +9,6 @@ import safetensors.numpy
 import torch
 
 import tt_graph as ttg
-from tt_graph._arrays import as_numpy
 
 VALUES = np.arange(32 * 48, dtype=np.float32).reshape(32, 48) % 251
 
@@ -44,6 +43,9 @@ FORMS = {
     "buffer": memoryview(array.array("f", VALUES.flat)).cast("B").cast("f", VALUES.shape),
     "DLPack": OnlyDlpack(VALUES),
     "ml_dtypes": VALUES.astype(ml_dtypes.bfloat16),
+    "torch int64": torch.tensor(VALUES).long(),
+    "torch, negated lazily": torch.complex(torch.tensor(VALUES), torch.tensor(-VALUES)).conj().imag,
+    "torch, part of another": torch.tensor(np.vstack([VALUES * 2, VALUES]))[32:],
     "torch": torch.tensor(VALUES, requires_grad=True),
     "torch bfloat16": torch.tensor(VALUES, dtype=torch.bfloat16, requires_grad=True),
     "torch bfloat16, transposed": torch.tensor(VALUES.T.copy()).bfloat16().T,
@@ -65,7 +67,6 @@ def test_integers_keep_their_type(dtype):
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
 def test_torch_goes_in_and_out_without_a_copy(dtype):
     x, y = torch.randn(512, 1024).bfloat16().to(dtype), torch.empty(1024, 512, dtype=dtype)
-    assert as_numpy(x).ctypes.data == x.data_ptr()
     program = transposer(shape=x.shape).compile()
     tracemalloc.start()
     assert program.run({"x": x}, out={"y": y})["y"] is y
@@ -92,6 +93,8 @@ def test_a_result_is_never_overwritten_while_something_refers_to_it():
         ({"x": VALUES.astype(np.uint16)}, None, "could be values or the bits"),
         ({"x": VALUES.astype(np.complex64)}, None, "complex64"),
         ({"x": VALUES.astype(ml_dtypes.float8_e5m2)}, None, "float8"),
+        ({"x": torch.zeros(32, 48, dtype=torch.complex64)}, None, "64-bit elements of DLPack's type 5"),
+        ({"x": torch.zeros(0, 48)}, None, "holds no values"),
         ({"x": None}, None, "object"),
         ({"x": VALUES * np.float64(1e300)}, None, "element 1: found 1"),
         ({"x": VALUES}, {"z": VALUES}, "unknown output 'z'"),

@@ -16,23 +16,10 @@ typedef struct hold {
     tt_host_array converted;
 } hold;
 
-/* NumPy has no bfloat16: that of ml_dtypes, and PyTorch's as tt_graph._arrays shows it, are two bytes of no kind. */
+/* NumPy has no bfloat16: that of ml_dtypes, and DLPack's as py_as_numpy shows it, are two bytes of no kind. */
 static char kind_of(PyArrayObject *array) {
     PyArray_Descr *type = PyArray_DESCR(array);
     return (char)(type->kind == 'V' && PyArray_ITEMSIZE(array) == 2 && !PyDataType_HASFIELDS(type) ? 'B' : type->kind);
-}
-
-/* A new reference to a NumPy array in the memory of `value`, if that has any. */
-static PyArrayObject *as_numpy(PyObject *value) {
-    static PyObject *function;
-    if (PyArray_Check(value))
-        return (PyArrayObject *)Py_NewRef(value);
-    if (!function) {
-        PyObject *module = PyImport_ImportModule("tt_graph._arrays");
-        function = module ? PyObject_GetAttrString(module, "as_numpy") : NULL;
-        Py_XDECREF(module);
-    }
-    return function ? (PyArrayObject *)PyObject_CallOneArg(function, value) : NULL;
 }
 
 /* ---- Inputs ---- */
@@ -46,7 +33,7 @@ static tt_status take_values(const tt_tensor_info *info, hold *held, tt_array *a
                               .rank = (uint32_t)PyArray_NDIM(given),
                               .bytes = (size_t)PyArray_NBYTES(given)};
     if (!strchr("fBiub", stored.kind) || stored.element_bytes > 8 || (stored.kind == 'f' && stored.element_bytes < 2))
-        return tt_error(TT_INVALID, "found elements of type %s; expected floats of 16, 32 or 64 bits, integers or bool",
+        return tt_error(TT_INVALID, "found elements of type %s; " PY_EXPECTED_ELEMENTS,
                         PyArray_DESCR(given)->typeobj->tp_name);
     if (stored.rank > TT_MOST_STORED_RANK)
         return tt_error(TT_INVALID, "found %u dimensions; expected %s", stored.rank, tt_info_shape_label(info).text);
@@ -70,8 +57,8 @@ static tt_status take_input(py_port *port, PyObject *value, hold *held, tt_array
         *array = *port->file;
         return TT_OK;
     }
-    held->array = as_numpy(value);
-    if (held->array && !PyArray_CHKFLAGS(held->array, NPY_ARRAY_CARRAY_RO))
+    TT_TRY(tt_status_wrap(py_as_numpy(value, &held->array), "input '%s'", info->name));
+    if (!PyArray_CHKFLAGS(held->array, NPY_ARRAY_CARRAY_RO))
         Py_SETREF(held->array, (PyArrayObject *)PyArray_NewCopy(held->array, NPY_CORDER));
     return held->array ? tt_status_wrap(take_values(info, held, array), "input '%s'", info->name) : py_pending();
 }
@@ -121,9 +108,8 @@ static tt_status take_output(py_port *port, PyObject *value, hold *held, tt_arra
         shape[i] = info->shape[i];
     if (!value)
         return make_output(port, shape, held, array);
-    PyArrayObject *given = held->array = as_numpy(value);
-    if (!given)
-        return py_pending();
+    TT_TRY(tt_status_wrap(py_as_numpy(value, &held->array), "output '%s'", info->name));
+    PyArrayObject *given = held->array;
     const tt_dtype type = tt_file_dtype(info->dtype);
     const bool narrow = type == TT_FLOAT32 && kind_of(given) == 'B';
     const bool copied = (PyObject *)given != value && PyArray_CHKFLAGS(given, NPY_ARRAY_OWNDATA);

@@ -51,6 +51,11 @@ PyObject *py_shape(const uint32_t *shape, uint32_t rank);
 
 /* ---- Programs and their arrays ---- */
 
+/* Sets a new reference, which may also be there after a failure. It shares the memory of `value`, if that has any. */
+tt_status py_as_numpy(PyObject *value, PyArrayObject **array);
+
+#define PY_EXPECTED_ELEMENTS "expected floats of 16, 32 or 64 bits, integers or bool"
+
 /* What is kept for an input or output from one run to the next. */
 typedef struct py_port {
     const tt_tensor_info *info;

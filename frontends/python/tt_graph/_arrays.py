@@ -1,25 +1,15 @@
-"""Other libraries' arrays as NumPy's, for the native module."""
+"""Other libraries' arrays, in the two forms that the native module reads."""
 
 import sys
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
-
-_BFLOAT16 = np.dtype("V2")
 
 
-def as_numpy(value: Any) -> NDArray[Any]:
-    """Shares the memory of a PyTorch tensor, and of anything with DLPack or the buffer protocol."""
+def exported(value: Any) -> object:
+    """A DLPack capsule or a NumPy array, in the memory of `value` if that has any."""
     torch = sys.modules.get("torch")
-    array: NDArray[Any]
     if torch and isinstance(value, torch.Tensor):
-        if value.dtype is torch.bfloat16:
-            array = value.view(torch.int16).numpy().view(_BFLOAT16)
-        else:
-            array = (value.detach() if value.requires_grad else value).numpy()
-    elif hasattr(value, "__dlpack__") and not hasattr(value, "__array__"):
-        array = np.from_dlpack(value)
-    else:
-        array = np.asarray(value)
-    return array
+        # Its __dlpack__ takes several times as long, and refuses a model's parameters. DLPack has no lazy negation.
+        return torch.to_dlpack(value) if not value.is_neg() else value.detach().resolve_neg().numpy().copy()
+    return value.__dlpack__() if hasattr(value, "__dlpack__") else np.asarray(value)
