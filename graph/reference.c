@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/progress.h"
 #include "graph/mesh.h"
 
 static uint32_t load(const tt_array *array, size_t i) {
@@ -44,6 +45,7 @@ static tt_status evaluate_tensor(const tt_model *model, const tt_tensor *tensor,
     if (!values[tensor->id])
         return tt_no_memory();
     for (uint32_t piece = 0; piece < pieces; piece++) {
+        TT_TRY(tt_progress_tell("evaluating", 0, 0));
         uint32_t *result = values[tensor->id] + piece * count;
         if (tensor->op) {
             tt_reference_node(tensor, values, piece, result);

@@ -1,6 +1,7 @@
 /* The order of the passes. */
 #include "scheduler/schedule.h"
 
+#include "base/progress.h"
 #include "scheduler/distribute.h"
 #include "scheduler/explain.h"
 #include "scheduler/maths/assign.h"
@@ -60,6 +61,7 @@ static tt_status run_round(tt_plan *plan, tt_program *program, bool *finished) {
     TT_TRY(tt_work_make(plan, program, &e.work));
     TT_TRY(tt_sync_create(&e.work, &e.sync));
     TT_EACH (leader, plan->leaders) {
+        TT_TRY(tt_progress_tell("compiling", (uint64_t)(leader - plan->leaders.items), plan->leaders.count));
         tt_arena scratch = {0};
         tt_status status = (*leader)->tensor.op ? emit_pass(&e, *leader, &scratch) : TT_OK;
         tt_arena_release(&scratch);

@@ -3,6 +3,7 @@
 #define TT_HAL_TIMING_CLOCK_H
 
 #include "base/arithmetic.h"
+#include "base/progress.h"
 #include "base/queue.h"
 
 /* The first member of whatever has something to do at a set time. */
@@ -22,7 +23,8 @@ static inline tt_status tt_clock_set(tt_clock *clock, tt_alarm *alarm, uint64_t 
 
 /* Until no alarm is set. */
 static inline tt_status tt_clock_run(tt_clock *clock) {
-    while (clock->queue.heap.count) {
+    for (uint32_t events = 0; clock->queue.heap.count; events++) {
+        TT_TRY(events % 1024 ? TT_OK : tt_progress_tell("estimating", 0, 0));
         const tt_event event = tt_queue_take(&clock->queue);
         tt_alarm *alarm = event.what;
         clock->now = event.time;

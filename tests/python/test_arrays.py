@@ -121,7 +121,7 @@ def test_a_file_key_is_found_from_the_graphs_folder(file, tmp_path, command, mon
     np.save(tmp_path / "model/w/x.npy", VALUES)
     np.save(tmp_path / "other.npy", VALUES * 2)
     safetensors.numpy.save_file({file.partition(":")[2] or "x": VALUES}, tmp_path / "model/w/all.safetensors")
-    transposer(file=file).save(tmp_path / "model/graph.xml")
+    transposer(file=file, memory_config=ttg.DRAM_MEMORY_CONFIG).save(tmp_path / "model/graph.xml")
     command("tt-graph", "compile", "model/graph.xml", "-o", "program.ttp")
     for folder, arguments, factor in [
         (tmp_path, ["model/graph.xml"], 1),
@@ -137,6 +137,8 @@ def test_a_file_key_is_found_from_the_graphs_folder(file, tmp_path, command, mon
     for program in graph.compile(), ttg.load_program(tmp_path / "program.ttp"):
         np.testing.assert_array_equal(program.run()["y"], VALUES.T)
         np.testing.assert_array_equal(program.run({"x": VALUES * 2})["y"], VALUES.T * 2)
+        for _ in range(2):  # The second time, the device still has it.
+            np.testing.assert_array_equal(program.run()["y"], VALUES.T)
         with open("/proc/self/maps") as maps:
             assert program.inputs["x"].file.partition(":")[0] in maps.read()
 

@@ -2,16 +2,18 @@
 
 A word after the language names a file, to which the block is saved first; the word `not-run` skips the block.
   sh, console  is run by bash; of the latter, the lines that start with "$ "
-  python       is run in the page's own namespace
+  python       is run in the page's own interpreter
   json, xml    must parse, and if it is a graph, must pass `tt-graph check`
   c            with a main, is compiled against the library and run
 """
 
 import json
+import multiprocessing
 import re
 import shutil
 import sys
 import textwrap
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -26,7 +28,13 @@ BLOCK = re.compile(r"^ *```(sh|bash|console|python|json|xml|c)\b *(\S*)\n(.*?)^ 
 SETS_UP = re.compile(r"^(\w+=\S* )*(\./dev|\.ci/run|build/|cmake|git|pip|sudo)", re.MULTILINE)
 
 
-def run_block(language, text, command, names):
+@pytest.fixture
+def python():
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        yield process
+
+
+def run_block(language, text, command, python):
     if language == "console":
         text = "\n".join(line[2:] for line in text.splitlines() if line.startswith("$ "))
     if language in ("sh", "bash", "console"):
@@ -34,7 +42,7 @@ def run_block(language, text, command, names):
             pytest.skip("it builds, tests or installs, as the other steps of .ci/run do")
         command("bash", "-euo", "pipefail", "-c", text)
     elif language == "python":
-        exec(text, names)
+        python.submit(exec, f"import __main__; exec({text!r}, vars(__main__))", {}).result(timeout=300)
     elif language == "c":
         if "main(" not in text:
             pytest.skip("it is not a whole program")
@@ -46,10 +54,10 @@ def run_block(language, text, command, names):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=lambda page: page.name)
-def test_snippets_run(page, command, ttsim, subtests, tmp_path, monkeypatch):
+def test_snippets_run(page, command, ttsim, python, subtests, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
-    source, names = page.read_text(), {}
+    source = page.read_text()
     for block in BLOCK.finditer(source):
         language, word, text = block[1], block[2], textwrap.dedent(block[3])
         with subtests.test(f"line {source.count(chr(10), 0, block.start()) + 1}"):
@@ -59,7 +67,7 @@ def test_snippets_run(page, command, ttsim, subtests, tmp_path, monkeypatch):
                 ttsim("wh_x2")
             if word:
                 Path(word).write_text(text)
-            run_block(language, text, command, names)
+            run_block(language, text, command, python)
 
 
 def test_gpt2s_mlp_matches_numpy(command):

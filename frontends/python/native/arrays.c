@@ -40,7 +40,7 @@ static tt_status take_values(const tt_tensor_info *info, hold *held, tt_array *a
     for (uint32_t i = 0; i < stored.rank; i++)
         stored.shape[i] = (uint64_t)PyArray_DIM(given, (int)i);
     tt_host_array host = {0};
-    TT_TRY(tt_host_array_take(&(tt_file){PyArray_DATA(given), stored.bytes}, &stored, info, &host));
+    TT_TRY(tt_host_array_take(&(tt_file){PyArray_DATA(given), stored.bytes}, &stored, info, NULL, &host));
     *array = host.array;
     if (!host.file.data)
         held->converted = host;
@@ -55,6 +55,7 @@ static tt_status take_input(py_port *port, PyObject *value, hold *held, tt_array
     if (!value) {
         TT_TRY(port->file ? TT_OK : tt_array_load(info->file, info, &port->file));
         *array = *port->file;
+        array->unchanged = true;
         return TT_OK;
     }
     TT_TRY(tt_status_wrap(py_as_numpy(value, &held->array), "input '%s'", info->name));

@@ -73,7 +73,8 @@ typedef struct py_program {
 /* Takes over `program`. */
 PyObject *py_program_wrap(tt_program *program);
 
-typedef tt_status (*py_computation)(void *context, const tt_array *inputs, const tt_array *outputs);
+/* The inputs that come from their files are marked as unchanged. */
+typedef tt_status (*py_computation)(void *context, tt_array *inputs, const tt_array *outputs);
 
 /* Calls `compute`, as a long call, on the arrays of two dicts by name, and gives a dict of all outputs. */
 PyObject *py_compute(py_program *program, PyObject *inputs, PyObject *out, py_computation compute, void *context);

@@ -90,7 +90,7 @@ static PyObject *describe(PyObject *Py_UNUSED(module), PyObject *arguments) {
     return py_text_or_raise(status, text);
 }
 
-static tt_status by_reference(void *program, const tt_array *inputs, const tt_array *outputs) {
+static tt_status by_reference(void *program, tt_array *inputs, const tt_array *outputs) {
     return tt_program_evaluate(program, inputs, outputs);
 }
 

@@ -11,6 +11,7 @@ typedef struct runner {
     tt_seconds seconds;
     unsigned generation;
     bool busy;
+    bool had_file[]; /* for each input, whether the last run took it from its file */
 } runner;
 
 /* A runner's threads and its ttsim stay with the parent of a fork, so the child can neither use nor close it. */
@@ -61,7 +62,7 @@ static PyObject *runner_open(PyObject *Py_UNUSED(module), PyObject *arguments) {
     options.port = port_object == Py_None ? NULL : &port;
     options.shuffle = seed != Py_None;
     options.seed = options.shuffle ? PyLong_AsUnsignedLongLong(seed) : 0;
-    runner *it = PyErr_Occurred() ? NULL : calloc(1, sizeof *it);
+    runner *it = PyErr_Occurred() ? NULL : calloc(1, sizeof *it + program->input_count);
     PyObject *capsule = it ? PyCapsule_New(it, capsule_name, destroy) : NULL;
     if (!capsule) {
         free(it);
@@ -83,9 +84,17 @@ static PyObject *runner_close(PyObject *Py_UNUSED(module), PyObject *capsule) {
     return it ? Py_NewRef(Py_None) : NULL;
 }
 
-static tt_status on_runner(void *context, const tt_array *inputs, const tt_array *outputs) {
+static tt_status on_runner(void *context, tt_array *inputs, const tt_array *outputs) {
     runner *it = context;
-    return tt_runner_run(it->runner, inputs, outputs, &it->seconds);
+    for (size_t i = 0; i < it->program->input_count; i++) {
+        const bool has_file = inputs[i].unchanged;
+        inputs[i].unchanged &= it->had_file[i];
+        it->had_file[i] = has_file;
+    }
+    tt_status status = tt_runner_run(it->runner, inputs, outputs, &it->seconds);
+    if (status)
+        memset(it->had_file, 0, it->program->input_count);
+    return status;
 }
 
 static PyObject *runner_run(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count) {
