@@ -25,6 +25,7 @@ ROOT = Path(__file__).parents[2]
 BUILD = Path(tt_graph.__file__).parents[2]
 PAGES = sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/**/*.md")])
 BLOCK = re.compile(r"^ *```(sh|bash|console|python|json|xml|c)\b *(\S*)\n(.*?)^ *```", re.MULTILINE | re.DOTALL)
+REACHES_OUT = re.compile(r"\b(mpirun|mpiexec|srun|ssh|scp|curl|wget)\b")
 SETS_UP = re.compile(r"^(\w+=\S* )*(\./dev|\.ci/run|build/|cmake|git|pip|sudo)", re.MULTILINE)
 
 
@@ -38,6 +39,8 @@ def run_block(language, text, command, python):
     if language == "console":
         text = "\n".join(line[2:] for line in text.splitlines() if line.startswith("$ "))
     if language in ("sh", "bash", "console"):
+        if REACHES_OUT.search(text):
+            pytest.skip("it could reach other hosts")
         if SETS_UP.search(text):
             pytest.skip("it builds, tests or installs, as the other steps of .ci/run do")
         command("bash", "-euo", "pipefail", "-c", text)

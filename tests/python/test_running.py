@@ -43,7 +43,7 @@ def test_a_program_runs_on_the_back_end_it_was_compiled_for(quickstart, ttsim):
         program.open(shuffle=1)
 
 
-def test_the_summary_and_estimate_are_the_commands(quickstart, command, root, tmp_path):
+def test_the_summary_estimate_and_report_are_the_commands(quickstart, command, root, tmp_path):
     program = quickstart.compile()
     assert str(program) in command("tt-graph", "check", root / "examples/quickstart.json")
     printed = json.loads(command("tt-graph", "estimate", root / "examples/quickstart.json", "--json"))
@@ -51,6 +51,9 @@ def test_the_summary_and_estimate_are_the_commands(quickstart, command, root, tm
     assert estimate.cycles == printed["cycles"] >= estimate.bound_cycles > 0
     assert str(estimate) in printed["text"]
     assert json.loads((tmp_path / "trace.json").read_text())
+    program.report(tmp_path / "ours.html")
+    command("tt-graph", "report", root / "examples/quickstart.json", "-o", "its.html")
+    assert (tmp_path / "ours.html").read_bytes() == (tmp_path / "its.html").read_bytes()
 
 
 def test_threads_share_a_program(quickstart):

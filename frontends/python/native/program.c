@@ -51,16 +51,6 @@ static PyObject *load(PyObject *Py_UNUSED(module), PyObject *arguments) {
     return status ? py_raise(status) : py_program_wrap(program);
 }
 
-static PyObject *save(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    py_program *it = NULL;
-    const char *path = NULL;
-    if (!PyArg_ParseTuple(arguments, "O&y", py_to_program, &it, &path))
-        return NULL;
-    tt_status status;
-    PY_LONG_CALL(status, tt_program_save(it->program, path));
-    return py_none_or_raise(status);
-}
-
 static PyObject *tensors(PyObject *Py_UNUSED(module), PyObject *arguments) {
     py_program *it = NULL;
     int of_outputs = 0;
@@ -123,10 +113,34 @@ static PyObject *estimate(PyObject *Py_UNUSED(module), PyObject *arguments) {
     return result;
 }
 
-PyMethodDef py_program_methods[] = {{"program_load", load, METH_VARARGS},
-                                    {"program_save", save, METH_VARARGS},
-                                    {"program_tensors", tensors, METH_VARARGS},
-                                    {"program_describe", describe, METH_VARARGS},
-                                    {"program_evaluate", evaluate, METH_VARARGS},
-                                    {"program_estimate", estimate, METH_VARARGS},
-                                    {0}};
+static tt_status write_report(const tt_program *program, const char *path) {
+    tt_estimate *made = NULL;
+    TT_TRY(tt_program_estimate(program, NULL, &made));
+    tt_status status = tt_estimate_report(made, path);
+    tt_estimate_free(made);
+    return status;
+}
+
+static PyObject *save(PyObject *arguments, tt_status (*write)(const tt_program *, const char *)) {
+    py_program *it = NULL;
+    const char *path = NULL;
+    if (!PyArg_ParseTuple(arguments, "O&y", py_to_program, &it, &path))
+        return NULL;
+    tt_status status;
+    PY_LONG_CALL(status, write(it->program, path));
+    return py_none_or_raise(status);
+}
+
+static PyObject *save_program(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    return save(arguments, tt_program_save);
+}
+
+static PyObject *save_report(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    return save(arguments, write_report);
+}
+
+PyMethodDef py_program_methods[] = {
+    {"program_load", load, METH_VARARGS},          {"program_save", save_program, METH_VARARGS},
+    {"program_report", save_report, METH_VARARGS}, {"program_tensors", tensors, METH_VARARGS},
+    {"program_describe", describe, METH_VARARGS},  {"program_evaluate", evaluate, METH_VARARGS},
+    {"program_estimate", estimate, METH_VARARGS},  {0}};

@@ -151,6 +151,10 @@ class Program:
         """Predicts the device time, and may write a trace for tt-npe and a timeline for Perfetto."""
         return Estimate(*_native.program_estimate(self._handle, encoded(noc_trace), encoded(timeline)))
 
+    def report(self, path: Path) -> None:
+        """Writes one HTML page that works offline: the prediction, the graph, routes, cores, L1 and a timeline."""
+        _native.program_report(self._handle, os.fsencode(path))
+
     def disassemble(self) -> str:
         """Placement, the memory map, routes and each core's commands."""
         return _native.program_describe(self._handle, True)
