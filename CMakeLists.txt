@@ -33,7 +33,6 @@ pkg_check_modules(IGRAPH REQUIRED IMPORTED_TARGET igraph)
 pkg_check_modules(LIBXML2 REQUIRED IMPORTED_TARGET libxml-2.0)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
-find_library(PTHREADPOOL pthreadpool REQUIRED)
 
 # tt_runtime and tt_graph are for the project's own programs, which reach past the public header. Users get those of
 # cmake/libraries.cmake. tt_runtime needs no igraph and no libxml2.
@@ -41,7 +40,7 @@ file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS base/*.c hal/*.c kernels/*.c
 list(FILTER runtime_sources EXCLUDE REGEX "/kernels/firmware/|/hal/ttsim/host/|/hal/ranks/mpi/")
 add_library(tt_runtime STATIC ${runtime_sources})
 target_include_directories(tt_runtime PUBLIC include ${PROJECT_SOURCE_DIR})
-target_link_libraries(tt_runtime PUBLIC PkgConfig::XXHASH PkgConfig::YAML ${PTHREADPOOL} Threads::Threads
+target_link_libraries(tt_runtime PUBLIC PkgConfig::XXHASH PkgConfig::YAML Threads::Threads
                                         ${CMAKE_DL_LIBS} m)
 include(cmake/firmware.cmake)
 include(frontends/report/page.cmake)

@@ -43,5 +43,5 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS # for linking the static libraries
-    "libcjson-dev, libigraph-dev, libpthreadpool-dev, libxml2-dev, libxxhash-dev, libyaml-dev")
+    "libcjson-dev, libigraph-dev, libxml2-dev, libxxhash-dev, libyaml-dev")
 include(CPack)

@@ -40,7 +40,7 @@ set(runtime_functions
 list(TRANSFORM runtime_functions PREPEND --require-defined= OUTPUT_VARIABLE required)
 list(TRANSFORM runtime_functions PREPEND --keep-global-symbol= OUTPUT_VARIABLE global)
 
-set(runtime_needs ${XXHASH_LINK_LIBRARIES} ${YAML_LINK_LIBRARIES} ${PTHREADPOOL} pthread m)
+set(runtime_needs ${XXHASH_LINK_LIBRARIES} ${YAML_LINK_LIBRARIES} pthread m)
 set(graph_needs ${CJSON_LINK_LIBRARIES} ${IGRAPH_LINK_LIBRARIES} ${LIBXML2_LINK_LIBRARIES} ${runtime_needs})
 
 tt_public_library(runtime tt-graph-runtime FROM tt_runtime KEEP ${required} HIDE ${global} NEEDS ${runtime_needs})

@@ -2,8 +2,7 @@
 #ifndef TT_HAL_BACKEND_H
 #define TT_HAL_BACKEND_H
 
-#include <pthreadpool.h>
-
+#include "base/threads.h"
 #include "hal/memory.h"
 
 /* A verified program, ready to load. It outlives the device that it is opened with. */
@@ -14,7 +13,7 @@ typedef struct tt_load {
     tt_memory memory;
     tt_run_options options;
     bool device_numerics;
-    pthreadpool_t pool; /* NULL for one thread */
+    tt_team *team; /* NULL for one thread */
 } tt_load;
 
 typedef struct tt_backend {

@@ -32,7 +32,7 @@ tt_status tt_host_moves_add(tt_host_moves *moves, tt_arena *arena, const tt_port
         const tt_move *move = (const tt_move *)command;
         const tt_loop loop = outermost(move);
         const uint64_t bytes = tt_step_bytes(tt_first_step(move));
-        uint64_t share = moves->load->pool ? tt_ceil_div(loop.count, tt_ceil_div(bytes, TASK_BYTES)) : loop.count;
+        uint64_t share = moves->load->team ? tt_ceil_div(loop.count, tt_ceil_div(bytes, TASK_BYTES)) : loop.count;
         if (!tt_first_step(move)->loop_count)
             share = tt_round_up(share, TT_BUFFER_ALIGNMENT);
         for (uint32_t block = 0, blocks = tt_point_count(move->loops, move->loop_count); block < blocks; block++) {
@@ -83,6 +83,6 @@ static void run_task(void *context, size_t index) {
 }
 
 void tt_host_moves_run(const tt_host_moves *moves, const tt_array *arrays) {
-    pthreadpool_parallelize_1d(moves->bytes > TASK_BYTES ? moves->load->pool : NULL, run_task, &(run){moves, arrays},
-                               moves->tasks.count, 0);
+    tt_team_run(moves->bytes > TASK_BYTES ? moves->load->team : NULL, run_task, &(run){moves, arrays},
+                moves->tasks.count);
 }

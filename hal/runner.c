@@ -12,12 +12,19 @@
 
 enum { MOST_THREADS = 1024 };
 
+/* An output's port on another rank. These are downloaded one at a time. */
+typedef struct visiting_port {
+    const tt_port *port;
+    tt_host_moves downloads;
+} visiting_port;
+
 struct tt_runner {
     tt_arena arena;
     tt_load load;
     const tt_backend *backend;
     void *device;
     tt_host_moves uploads, downloads;
+    TT_VECTOR(visiting_port) visitors;
     bool *overwritten; /* for each input: whether a run reuses its place */
     tt_array *inputs;  /* the caller's, `unchanged` only where the upload can really be left out */
     bool has_results;
@@ -30,8 +37,7 @@ static tt_status start_threads(tt_load *load) {
         return tt_error(TT_INVALID, "%u threads; expected at most %d", *threads, MOST_THREADS);
     if (!*threads)
         *threads = sched_getaffinity(0, sizeof allowed, &allowed) ? 1 : (uint32_t)CPU_COUNT(&allowed);
-    load->pool = *threads > 1 ? pthreadpool_create(*threads) : NULL;
-    return *threads > 1 && !load->pool ? tt_no_memory() : TT_OK;
+    return tt_team_open(*threads, &load->team);
 }
 
 static tt_status choose_numerics(tt_load *load, const tt_backend *backend) {
@@ -80,6 +86,15 @@ static tt_status choose_uploads(tt_runner *runner, const tt_array *inputs) {
     return TT_OK;
 }
 
+static tt_status add_download(tt_runner *runner, const tt_port *port) {
+    tt_host_moves *moves = &runner->downloads;
+    if (!tt_share_has(runner->load.share, port->chip) && port->moves.count) {
+        TT_PUSH(&runner->arena, runner->visitors, (visiting_port){port, {&runner->load}});
+        moves = &runner->visitors.items[runner->visitors.count - 1].downloads;
+    }
+    return tt_host_moves_add(moves, &runner->arena, port, port->moves, port->tensor);
+}
+
 static tt_status open_runner(tt_runner *runner) {
     tt_load *load = &runner->load;
     const tt_program *program = load->program;
@@ -101,8 +116,7 @@ static tt_status open_runner(tt_runner *runner) {
     TT_EACH (port, program->inputs)
         TT_TRY(tt_host_moves_add(&runner->uploads, &runner->arena, port, port->moves, port->tensor));
     TT_EACH (port, program->outputs)
-        if (tt_share_has(load->share, port->chip))
-            TT_TRY(tt_host_moves_add(&runner->downloads, &runner->arena, port, port->moves, port->tensor));
+        TT_TRY(add_download(runner, port));
     return runner->backend->open(load, &runner->device);
 }
 
@@ -136,8 +150,7 @@ void tt_runner_close(tt_runner *runner) {
         return;
     if (runner->device)
         runner->backend->close(runner->device);
-    if (runner->load.pool)
-        pthreadpool_destroy(runner->load.pool);
+    tt_team_close(runner->load.team);
     tt_memory_close(&runner->load.memory);
     tt_arena_release(&runner->arena);
     free(runner);
@@ -150,36 +163,35 @@ static double lap(struct timespec *since) {
     return (double)(since->tv_sec - before.tv_sec) + 1e-9 * (double)(since->tv_nsec - before.tv_nsec);
 }
 
-/* One list of an output port's moves, on whichever rank its chip is. */
-static tt_status download_port(const tt_load *load, const tt_port *port, tt_words list, const tt_array *array) {
-    tt_arena scratch = {0};
-    tt_host_moves moves = {load};
-    tt_status status = tt_host_moves_add(&moves, &scratch, port, list, 0);
-    if (!status && list.count) {
-        tt_share_borrow(load->share, &load->memory, port, &load->program->buffers.items[port->buffer].nodes);
-        tt_host_moves_run(&moves, array);
+static tt_status upload(tt_runner *runner, const tt_array *inputs) {
+    TT_TRY(choose_uploads(runner, inputs));
+    tt_host_moves_run(&runner->uploads, runner->inputs);
+    TT_EACH (port, runner->load.program->inputs)
+        if (runner->backend->write && !runner->inputs[port->tensor].unchanged)
+            TT_TRY(runner->backend->write(runner->device, port));
+    return TT_OK;
+}
+
+static void download(const tt_runner *runner, const tt_array *outputs) {
+    tt_host_moves_run(&runner->downloads, outputs);
+    TT_EACH (visitor, runner->visitors) {
+        tt_share_receive(runner->load.share, &runner->load.memory, visitor->port, NULL);
+        tt_host_moves_run(&visitor->downloads, outputs);
     }
-    tt_arena_release(&scratch);
-    return status;
 }
 
 tt_status tt_runner_run(tt_runner *runner, const tt_array *inputs, const tt_array *outputs, tt_seconds *seconds) {
     const tt_program *program = runner->load.program;
     const tt_backend *backend = runner->backend;
     TT_TRY(tt_check_arrays(program, inputs, outputs));
-    TT_TRY(choose_uploads(runner, inputs));
-    const tt_share *share = runner->load.share;
-    tt_order_all(tt_share_ranks(share), TT_ORDER_RUN);
-    runner->has_results = false;
+    tt_order_run(runner->load.share, inputs, outputs);
     struct timespec clock = {0};
     tt_seconds taken;
     lap(&clock);
 
-    tt_host_moves_run(&runner->uploads, runner->inputs);
-    TT_EACH (port, program->inputs)
-        if (backend->write && !runner->inputs[port->tensor].unchanged)
-            TT_TRY(backend->write(runner->device, port));
-    tt_ranks_meet(tt_share_ranks(share));
+    tt_status status = upload(runner, inputs);
+    runner->has_results = false;
+    TT_TRY(tt_ranks_agree(tt_share_ranks(runner->load.share), status));
     taken.upload = lap(&clock);
 
     TT_TRY(backend->run(runner->device));
@@ -188,10 +200,7 @@ tt_status tt_runner_run(tt_runner *runner, const tt_array *inputs, const tt_arra
     TT_EACH (port, program->outputs)
         TT_TRY(backend->read ? backend->read(runner->device, port) : TT_OK);
     if (outputs)
-        tt_host_moves_run(&runner->downloads, outputs);
-    TT_EACH (port, program->outputs)
-        if (outputs && !tt_share_has(share, port->chip))
-            TT_TRY(download_port(&runner->load, port, port->moves, &outputs[port->tensor]));
+        download(runner, outputs);
     taken.download = lap(&clock);
 
     runner->has_results = true;
@@ -200,14 +209,8 @@ tt_status tt_runner_run(tt_runner *runner, const tt_array *inputs, const tt_arra
     return TT_OK;
 }
 
-void tt_runner_follow(tt_runner *runner, const tt_array *inputs) {
-    const tt_share *share = runner->load.share;
-    for (tt_order order; (order = tt_order_take(share->ranks)).kind != TT_ORDER_END;) {
-        if (order.kind == TT_ORDER_LEND)
-            tt_share_lend(share, &runner->load.memory, &order);
-        else /* The leader's run fails with this one. */
-            tt_status_free(tt_runner_run(runner, inputs, NULL, NULL));
-    }
+void tt_runner_follow(tt_runner *runner, tt_array *inputs) {
+    tt_share_follow(runner->load.share, &runner->load.memory, runner, inputs);
 }
 
 /* The ports of one output. */
@@ -229,7 +232,10 @@ static tt_status visit_all_pages(pieces *p) {
     for (size_t i = 0, at = 0; i < p->count; i++) {
         const tt_port *port = &p->ports[i];
         const tt_array array = {pages + at, (size_t)port->page_count * port->page_bytes, TT_UINT8};
-        TT_TRY(download_port(&p->runner->load, port, port->page_moves, &array));
+        tt_host_moves moves = {&p->runner->load};
+        TT_TRY(tt_host_moves_add(&moves, &p->scratch, port, port->page_moves, 0));
+        tt_share_borrow(moves.load->share, &moves.load->memory, port, NULL);
+        tt_host_moves_run(&moves, &array);
         at += array.count;
     }
     return p->visit(p->context, -1, -1, pages, bytes);

@@ -59,7 +59,7 @@ Test(ranks, give_the_files_and_summary_of_one_process) {
     static const struct {
         const char *count, *graph, *options[3];
     } rows[] = {
-        {"2", mesh, {"--repeat=3"}},
+        {"2", mesh, {"--repeat=8"}},
         {"4", mesh, {"--threads=2", "--repeat=2"}},
         {"3", mesh, {"--shuffle=7", "--no-fuse"}},
         {"4", quickstart, {"--repeat=2"}},                       /* more ranks than chips */

@@ -111,7 +111,7 @@ static tt_status lead(cli_call *call, run *state) {
 
 /* The leader reports every failure, and always gives the order to end. */
 static void follow(cli_call *call, run *state) {
-    if (!state->ranks || tt_order_take(state->ranks).kind == TT_ORDER_END)
+    if (!state->ranks || tt_order_take(state->ranks) == TT_ORDER_END)
         return;
     tt_status status = get_ready(call, state);
     if (status)

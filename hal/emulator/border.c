@@ -1,6 +1,5 @@
 #include "hal/emulator/border.h"
 
-#include <sched.h>
 #include <string.h>
 
 /* A message is a list of these, each followed by its packet. */
@@ -30,7 +29,7 @@ struct tt_border {
     TT_VECTOR(peer *) peers;
     atomic_bool overflowed;
     bool is_over, discards;
-    uint32_t polls;
+    uint64_t idle_since;
 
     /* Messages so far. Idle ranks add theirs up, again and again. The run is over when two sums in a row are the same
      * and balance, as no rank can then have been woken between them (Mattern's four counters). */
@@ -79,8 +78,8 @@ tt_status tt_border_open(tt_emulator *emulator) {
 }
 
 static void lock(peer *p) {
-    while (atomic_flag_test_and_set_explicit(&p->busy, memory_order_acquire))
-        sched_yield();
+    for (uint64_t since = 0; atomic_flag_test_and_set_explicit(&p->busy, memory_order_acquire);)
+        tt_pause(&since);
 }
 
 static void unlock(peer *p) {
@@ -112,6 +111,7 @@ static void expect_message(const tt_border *border, peer *p) {
 void tt_border_start(tt_border *border) {
     border->overflowed = border->is_over = border->discards = false;
     border->last_sums[SENT] = UINT64_MAX;
+    border->idle_since = 0;
     TT_EACH (p, border->peers)
         expect_message(border, *p);
 }
@@ -133,7 +133,7 @@ static bool flush(tt_border *border, peer *p) {
         p->sending = border->ranks->send(p->rank, TT_TAG_LINKS, full, size);
         p->is_sending = true;
         border->counts[SENT]++;
-        border->polls = 0;
+        border->idle_since = 0;
     }
     return size;
 }
@@ -153,7 +153,7 @@ static bool deliver(tt_border *border, peer *p) {
         at += sizeof head + head.bytes;
     }
     border->counts[RECEIVED]++;
-    border->polls = 0;
+    border->idle_since = 0;
     expect_message(border, p);
     return true;
 }
@@ -181,8 +181,10 @@ bool tt_border_poll(tt_border *border, bool idle) {
         came |= deliver(border, *p);
     }
     add_up(border, idle && !came && !left);
-    if (idle && !came && !border->is_over)
-        tt_ranks_pause(&border->polls);
+    if (!idle)
+        border->idle_since = 0;
+    else if (!came && !border->is_over)
+        tt_pause(&border->idle_since);
     return border->is_over;
 }
 

@@ -1,7 +1,5 @@
-/* Running agents on a pool of threads. Each thread prefers its own stretch of them, so that their memory stays in its
+/* Running agents on a team of threads. Each thread prefers its own stretch of them, so that their memory stays in its
  * cache from one run to the next. The run ends when no agent has a turn coming, so it cannot hang. */
-#include <sched.h>
-
 #include "hal/emulator/border.h"
 #include "hal/work.h"
 
@@ -106,19 +104,20 @@ static bool serve_border(driver *d, size_t thread, size_t *next) {
 static void work(void *context, size_t thread) {
     driver *d = context;
     size_t next[PRIORITIES] = {d->starts[thread], d->starts[thread]};
-    while (atomic_load(&d->awake) && !atomic_load(&d->stopped)) {
+    for (uint64_t idle_since = 0; atomic_load(&d->awake) && !atomic_load(&d->stopped);) {
         tt_status status = tt_emulator_tell_progress(d->emulator);
         if (status) {
             atomic_store(&d->stopped, status);
             return;
         }
-        if (d->emulator->border && serve_border(d, thread, &next[URGENT]))
-            continue;
-        const size_t place = find_turn(d, USUAL, thread, &next[USUAL]);
+        const bool served = d->emulator->border && serve_border(d, thread, &next[URGENT]);
+        const size_t place = served ? TT_NONE : find_turn(d, USUAL, thread, &next[USUAL]);
         if (place != TT_NONE)
             give_turn(d, place);
+        if (served || place != TT_NONE)
+            idle_since = 0;
         else if (d->threads > 1)
-            sched_yield();
+            tt_pause(&idle_since);
     }
 }
 
@@ -196,6 +195,6 @@ static void start(driver *d) {
 tt_status tt_threads_run(tt_emulator *emulator) {
     driver *d = emulator->driver;
     start(d);
-    pthreadpool_parallelize_1d(d->threads > 1 ? emulator->load->pool : NULL, work, d, d->threads, 0);
+    tt_team_run(emulator->load->team, work, d, d->threads);
     return atomic_exchange(&d->stopped, TT_OK);
 }

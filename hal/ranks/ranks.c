@@ -1,23 +1,13 @@
 #include "hal/ranks/ranks.h"
 
-#include <sched.h>
 #include <stdio.h>
-#include <time.h>
 
 #include "base/arithmetic.h"
-
-void tt_ranks_pause(uint32_t *polls) {
-    enum { SPINS = 256, YIELDS = SPINS + 64, NAPS = YIELDS + 1024 };
-    *polls += *polls < NAPS;
-    if (*polls >= YIELDS)
-        nanosleep(&(struct timespec){.tv_nsec = *polls < NAPS ? 10000 : 1000000}, NULL);
-    else if (*polls >= SPINS)
-        sched_yield();
-}
+#include "base/threads.h"
 
 void tt_ranks_wait(const tt_transport *ranks, tt_pending request) {
-    for (uint32_t polls = 0; !ranks->is_done(&request, NULL);)
-        tt_ranks_pause(&polls);
+    for (uint64_t since = 0; !ranks->is_done(&request, NULL);)
+        tt_pause(&since);
 }
 
 void tt_ranks_send(const tt_transport *ranks, uint32_t to, tt_tag tag, const void *bytes, size_t size) {
@@ -39,10 +29,6 @@ bool tt_ranks_any(const tt_transport *ranks, bool so) {
     uint64_t count = so;
     tt_ranks_sum(ranks, &count, 1);
     return count;
-}
-
-void tt_ranks_meet(const tt_transport *ranks) {
-    tt_ranks_any(ranks, false);
 }
 
 tt_status tt_ranks_agree(const tt_transport *ranks, tt_status own) {

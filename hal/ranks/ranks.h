@@ -5,10 +5,7 @@
 #include "base/status.h"
 #include "hal/ranks/transport.h"
 
-/* For a loop that has found nothing to do `*polls` times in a row: it spins, then yields, then sleeps. MPI's own waits
- * only spin, which starves the ranks that have work where there are more ranks than processors. */
-void tt_ranks_pause(uint32_t *polls);
-
+/* MPI's own waits only spin, which starves the ranks that have work where there are more ranks than processors. */
 void tt_ranks_wait(const tt_transport *ranks, tt_pending request);
 
 /* These take any size, and wait. */
@@ -18,7 +15,6 @@ void tt_ranks_receive(const tt_transport *ranks, uint32_t from, tt_tag tag, void
 /* Every rank calls these, in the same order. With NULL for `ranks`, there is only this one. */
 void tt_ranks_sum(const tt_transport *ranks, uint64_t *values, size_t count);
 bool tt_ranks_any(const tt_transport *ranks, bool so);
-void tt_ranks_meet(const tt_transport *ranks);
 
 /* Takes over `own`, and gives every rank the failure of the lowest that has one. A follower's names its rank. */
 tt_status tt_ranks_agree(const tt_transport *ranks, tt_status own);

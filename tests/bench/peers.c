@@ -1,34 +1,32 @@
-#include <pthreadpool.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/arithmetic.h"
-#include "base/status.h"
+#include "base/threads.h"
 #include "tests/bench/bench.h"
 
 typedef struct copy {
-    pthreadpool_t pool;
+    tt_team *team;
     char *from, *to;
     size_t bytes, share;
 } copy;
 
-static void copy_share(void *context, size_t start, size_t bytes) {
+static void copy_share(void *context, size_t index) {
     const copy *job = context;
+    const size_t start = index * job->share, bytes = tt_min(job->share, job->bytes - start);
     memcpy(job->to + start, job->from + start, bytes);
 }
 
 static void copy_all(void *context) {
     copy *job = context;
-    pthreadpool_parallelize_1d_tile_1d(job->pool, copy_share, job, job->bytes, job->share, 0);
+    tt_team_run(job->team, copy_share, job, tt_ceil_div(job->bytes, job->share));
 }
 
 double bench_memcpy(size_t bytes, uint32_t threads) {
-    copy job = {pthreadpool_create(threads), bench_array(bytes), bench_array(bytes), bytes,
-                tt_ceil_div(bytes, threads)};
-    if (!job.pool)
-        bench_check(tt_error(TT_NO_MEMORY, "cannot start %u threads", threads));
+    copy job = {NULL, bench_array(bytes), bench_array(bytes), bytes, tt_ceil_div(bytes, threads)};
+    bench_check(tt_team_open(threads, &job.team));
     double seconds = bench_best(copy_all, &job, bytes);
-    pthreadpool_destroy(job.pool);
+    tt_team_close(job.team);
     free(job.from);
     free(job.to);
     return seconds;
