@@ -106,7 +106,7 @@ static tt_place staged(const tt_move *move, uint32_t buffer, uint32_t block, uin
     return (tt_place){.address = buffer + block % 2 * move->half_bytes + like % TT_BUFFER_ALIGNMENT};
 }
 
-static tt_lane_state start_step(tt_lane *lane, tt_dev *dev, const tt_step *step, const ends *at) {
+static tt_lane_state start_last_step(tt_lane *lane, tt_dev *dev, const tt_step *step, const ends *at) {
     if (step->kind == TT_SEND)
         return run_send(lane, dev, step, &at->from, &at->to);
     TT_DEV(step, dev, step, &at->from, &at->to);
@@ -122,9 +122,11 @@ static tt_lane_state run_move_step(tt_lane *lane, tt_dev *dev, const tt_move *mo
         step = tt_next_step(step);
     if (index > 0)
         at.from = staged(move, after - 2 * move->half_bytes, block, index == 1 ? like_first : like_rest);
-    if (index + 1 < move->step_count)
-        at.to = staged(move, after, block, index == 0 ? like_first : like_rest);
-    return start_step(lane, dev, step, &at);
+    if (index + 1 == move->step_count)
+        return start_last_step(lane, dev, step, &at);
+    at.to = staged(move, after, block, index == 0 ? like_first : like_rest);
+    TT_DEV(step, dev, step, &at.from, &at.to);
+    return CARRY_ON;
 }
 
 enum { READING, MATHS, WRITING }; /* the steps of a compute */
@@ -140,7 +142,7 @@ static tt_lane_state run_compute_step(tt_lane *lane, tt_dev *dev, const tt_compu
             at.to = feed->step_count ? staged(feed, buffer, block, at.from.address) : at.from;
             work.addresses[i] = at.to.address;
             if (lane->step == READING)
-                start_step(lane, dev, tt_first_step(feed), &at);
+                TT_DEV(step, dev, tt_first_step(feed), &at.from, &at.to);
         }
         buffer += tt_feed_stage_bytes(feed);
         feed = tt_next_feed(feed);
@@ -150,7 +152,7 @@ static tt_lane_state run_compute_step(tt_lane *lane, tt_dev *dev, const tt_compu
     ends at = ends_of(feed, result);
     at.from = feed->step_count ? staged(feed, buffer, result, at.to.address) : at.to;
     if (lane->step == WRITING)
-        return start_step(lane, dev, tt_first_step(feed), &at);
+        return start_last_step(lane, dev, tt_first_step(feed), &at);
     work.addresses[TT_MATH_RESULT] = at.from.address;
     work.carry = buffer + tt_feed_stage_bytes(feed);
     TT_DEV(compute, dev, &compute->math, &work);

@@ -146,7 +146,7 @@ static footprint footprint_of(const checker *c, const tt_step *step, side s, boo
     const uint64_t row = (uint64_t)tiles->columns * element;
     const uint32_t alignment = step == c->maths ? TT_NOC_ALIGNMENT : element;
     return (footprint){(tiles->rows - 1ULL) * step->size + row, tiles->rows * row,
-                       step->size % alignment ? 0 : alignment};
+                       step->size & (alignment - 1) ? 0 : alignment};
 }
 
 static tt_status verify_staged(const checker *c, uint32_t index, side s) {
@@ -186,7 +186,7 @@ static tt_status verify_end(const checker *c, const tt_step *step, side s) {
     }
     TT_REQUIRE(!c->mover->port || end->buffer == c->mover->port->buffer, "it is not for the port's buffer");
     TT_REQUIRE(end->banks || !r.chunks, "the lane's own L1 has no chunks");
-    tt_bits nodes = end->banks ? (tt_bits){0} : tt_bits_of(c->mover->lane->node);
+    tt_bits nodes = end->banks || !c->mover->lane ? (tt_bits){0} : tt_bits_of(c->mover->lane->node);
     for (uint32_t bank = 0; bank < end->banks; bank++) {
         TT_REQUIRE(place.nodes[bank] < TT_NODES, "there is no node %u", place.nodes[bank]);
         tt_bits_add(&nodes, tt_memory_node(place.nodes[bank]));

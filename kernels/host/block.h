@@ -31,7 +31,7 @@ void tt_find_target(const tt_block_work *it, uint32_t index, tt_target *at);
 
 static inline uint32_t tt_reduce_offset(const tt_math *math, uint32_t operand, uint32_t point) {
     const uint32_t *strides = math->streams[operand].strides, inner = math->counts[0];
-    return point < inner ? point * strides[0] : point % inner * strides[0] + point / inner * strides[1];
+    return math->counts[1] == 1 ? point * strides[0] : point % inner * strides[0] + point / inner * strides[1];
 }
 
 /* A block in parts works in the carry. */
@@ -57,8 +57,9 @@ static inline uint8_t *tt_plain_operand(const tt_block_work *it, uint32_t operan
     return tt_is_block_float(type) ? it->routines->expand(room, tile, type) : tile;
 }
 
-/* These add to the lookahead, if the stream is cold: one tile, and all that the program touches for a target. */
-void tt_want_tile(tt_block_work *it, uint32_t stream, uint32_t address);
+/* These add to the lookahead, if the stream is cold: one tile of stream `index`, and all that the program touches for a
+ * target. */
+void tt_want_tile(tt_block_work *it, uint32_t index, uint32_t address);
 void tt_want_program(tt_block_work *it, const tt_target *at);
 
 /* Runs the program. `reduced` is NULL if there is no reduction. */
@@ -66,6 +67,6 @@ void tt_finish_tile(tt_block_work *it, const tt_target *at, const tt_view *reduc
 
 /* Each does the whole block. */
 void tt_reduce_block(tt_block_work *it);
-void tt_multiply_block(tt_block_work *it);
+void tt_multiply_block(tt_block_work *work);
 
 #endif

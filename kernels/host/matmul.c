@@ -1,5 +1,7 @@
 /* A matmul's result is made a panel of tiles at a time, and a panel a few tiles of K at a time, so that each tile of an
  * operand is converted once for all of the panel. */
+#include <string.h>
+
 #include "kernels/host/block.h"
 
 enum {
@@ -98,6 +100,7 @@ void tt_multiply_block(tt_block_work *work) {
     const uint32_t high = work->math->counts[TT_DOWN_LOOP], wide = work->math->counts[TT_ACROSS_LOOP];
     panel it;
     it.work = work;
+    memset(it.targets, 0, sizeof it.targets);
     for (uint32_t row = 0; row < work->tiles / wide; row += it.down) {
         it.down = (uint32_t)tt_least(high - row % high, PANEL_DOWN);
         for (uint32_t column = 0; column < wide; column += it.count / it.down) {

@@ -90,7 +90,7 @@ static void reduce_tile(tt_block_work *it, const tt_target *at, const tt_target 
 void tt_reduce_block(tt_block_work *it) {
     const uint32_t distance = it->math->streams[0].form == TT_ROWS ? 2 : 1;
     for (uint32_t i = 0; i < it->tiles; i++) {
-        tt_target at, next;
+        tt_target at, next = {0};
         tt_find_target(it, i, &at);
         if (it->feeds->prefetching)
             tt_find_target(it, i + distance, &next);

@@ -85,20 +85,20 @@ INLINE void evaluate_strip(const tt_evaluation *job, uint32_t row, uint32_t rows
         tt_look_ahead(job->ahead);
     load_strip(top, &job->views[job->instructions[0].operand], row, rows);
     for (const tt_instruction *it = job->instructions + 1; it < job->instructions + job->instruction_count; it++) {
-#define SET_TOP(operation, before, value)                                                                              \
+#define SET_TOP(operation, pops, value)                                                                                \
     case operation:                                                                                                    \
-        before;                                                                                                        \
+        below -= (pops);                                                                                               \
         EACH_VECTOR (i, rows)                                                                                          \
             top[i] = value;                                                                                            \
         break
         switch (it->operation) {
-            SET_TOP(TT_ADD, below--, (*below)[i] + top[i]);
-            SET_TOP(TT_SUBTRACT, below--, (*below)[i] - top[i]);
-            SET_TOP(TT_SUBTRACT_FROM, below--, top[i] - (*below)[i]);
-            SET_TOP(TT_MULTIPLY, below--, (*below)[i] * top[i]);
-            SET_TOP(TT_RELU, , relu(top[i]));
-            SET_TOP(TT_SCALE, , top[i] * (floats)everywhere(job->scale));
-            SET_TOP(TT_ROUND, , (floats)(round_upper_half((words)top[i]) & 0xffff0000));
+            SET_TOP(TT_ADD, 1, (*below)[i] + top[i]);
+            SET_TOP(TT_SUBTRACT, 1, (*below)[i] - top[i]);
+            SET_TOP(TT_SUBTRACT_FROM, 1, top[i] - (*below)[i]);
+            SET_TOP(TT_MULTIPLY, 1, (*below)[i] * top[i]);
+            SET_TOP(TT_RELU, 0, relu(top[i]));
+            SET_TOP(TT_SCALE, 0, top[i] * (floats)everywhere(job->scale));
+            SET_TOP(TT_ROUND, 0, (floats)(round_upper_half((words)top[i]) & 0xffff0000));
         case TT_SILU:
         case TT_GELU:
         case TT_EXP:
