@@ -24,7 +24,7 @@ static double total_seconds(const tt_file *output) {
     return seconds;
 }
 
-static result measure(const char *const *words) {
+static result measure_once(const char *const *words) {
     int ends[2], ending = 0;
     pid_t child = 0;
     posix_spawn_file_actions_t actions;
@@ -45,6 +45,16 @@ static result measure(const char *const *words) {
     return found;
 }
 
+/* The command uploads and downloads only a few times, however often it repeats. */
+static result measure(const char *const *words) {
+    result best = measure_once(words);
+    for (int i = 1; i < 4; i++) {
+        const result next = measure_once(words);
+        best = next.milliseconds < best.milliseconds ? next : best;
+    }
+    return best;
+}
+
 #define RUN(threads) TT_CLI_PATH, "run", graph, "--json", "--threads", threads, "--repeat", repeat, NULL
 
 static void compare(const char *name, const char *graph, const char *repeat) {
@@ -62,7 +72,7 @@ static void compare(const char *name, const char *graph, const char *repeat) {
 void bench_ranks(void) {
     printf("%-22s %19s %19s %28s\n", "", "1 thread", "2 threads", "2 ranks");
     printf("%-22s %10s %8s %10s %8s %10s %8s %8s\n", "", "ms", "MiB", "ms", "speed", "ms", "speed", "memory");
-    compare("Llama MLP, quarter", TT_SOURCE_DIR "/tests/ranks/llama-mlp-quarter.json", "40");
-    compare("collectives, 64 chips", TT_SOURCE_DIR "/tests/ranks/galaxies.json", "100");
+    compare("Llama MLP, quarter", TT_SOURCE_DIR "/tests/ranks/llama-mlp-quarter.json", "10");
+    compare("collectives, 64 chips", TT_SOURCE_DIR "/tests/ranks/galaxies.json", "40");
     compare("quick start", TT_SOURCE_DIR "/examples/quickstart.json", "2000");
 }
