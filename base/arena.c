@@ -3,15 +3,25 @@
 #include <sanitizer/asan_interface.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "base/arithmetic.h"
 
-enum { ALIGNMENT = 16, SMALLEST_BLOCK = 16 << 10, LARGEST_BLOCK = 1 << 20 };
+enum { ALIGNMENT = 16, SMALLEST_BLOCK = 16 << 10, LARGEST_BLOCK = 8 << 20 };
 
 struct tt_arena_block {
     struct tt_arena_block *next;
     _Alignas(ALIGNMENT) char bytes[];
 };
+
+void *tt_allocate_large(size_t bytes) {
+    enum { PAGE = 4 << 10, HUGE_PAGE = 2 << 20 };
+    char *memory = malloc(bytes);
+    const size_t skipped = -(uintptr_t)memory % PAGE;
+    if (memory && bytes >= 2 * HUGE_PAGE)
+        (void)madvise(memory + skipped, bytes - skipped, MADV_HUGEPAGE); /* Only a hint. */
+    return memory;
+}
 
 static void *take(tt_arena *arena, size_t count, size_t size) {
     size_t bytes = 0;
@@ -22,7 +32,7 @@ static void *take(tt_arena *arena, size_t count, size_t size) {
         size_t usual = tt_min(tt_max(arena->total, SMALLEST_BLOCK), LARGEST_BLOCK);
         bool alone = taken > usual / 4;
         size_t room = alone ? taken : usual;
-        struct tt_arena_block *block = malloc(sizeof *block + room);
+        struct tt_arena_block *block = tt_allocate_large(sizeof *block + room);
         if (!block)
             return NULL;
         block->next = arena->blocks;

@@ -16,6 +16,9 @@ void *tt_arena_copy(tt_arena *arena, const void *bytes, size_t size);
 char *tt_arena_string(tt_arena *arena, const char *string);
 void tt_arena_release(tt_arena *arena);
 
+/* As malloc, but asks for huge pages where the size is worth them. */
+void *tt_allocate_large(size_t bytes);
+
 /* Makes room for `wanted` items. `items` is the address of the vector's pointer. */
 bool tt_arena_grow(tt_arena *arena, void *items, size_t count, size_t *capacity, size_t wanted, size_t size);
 

@@ -3,6 +3,7 @@
 #include "scheduler/sync.h"
 
 #include "hal/access.h"
+#include "hal/touches.h"
 #include "scheduler/signals.h"
 
 enum { RELAY_LANE = 1 }; /* of greeters and hubs; lane 0 is the busier */
@@ -10,7 +11,7 @@ enum { RELAY_LANE = 1 }; /* of greeters and hubs; lane 0 is the busier */
 /* A job as one chip sees it. */
 typedef struct actor {
     tt_job *job;
-    uint32_t chip;
+    uint32_t number, chip;
     tt_job *done; /* the job on this chip that ends after it; for one from afar, NULL until a greeter is needed */
     const tt_route *route; /* by which it comes from afar */
     struct tt_wait landed;
@@ -34,8 +35,8 @@ struct tt_sync {
     tt_work *work;
     tt_signaller signaller;
     tt_residences residences;
-    uses *history;    /* by residence */
-    actors from_afar; /* all so far */
+    tt_touches *history;   /* by residence */
+    actors all, from_afar; /* so far */
     struct chip_state {
         uses uses;       /* in the pass at hand, */
         actors actors;   /* by these */
@@ -63,6 +64,8 @@ static tt_status add_actor(tt_sync *sync, actor new) {
     actor *added = NULL;
     TT_NEW(sync->work->arena, added, 1);
     *added = new;
+    added->number = (uint32_t)sync->all.count;
+    TT_PUSH(sync->work->arena, sync->all, added);
     TT_PUSH(sync->work->arena, sync->chips[new.chip].actors, added);
     if (!new.done)
         TT_PUSH(sync->work->arena, sync->from_afar, added);
@@ -100,11 +103,11 @@ static tt_status add_uses(tt_sync *sync, const tt_job *job, const tt_route *rout
 }
 
 static tt_status note_job(tt_sync *sync, tt_job *job) {
-    TT_TRY(add_actor(sync, (actor){job, job->lane->chip, job}));
+    TT_TRY(add_actor(sync, (actor){job, .chip = job->lane->chip, job}));
     TT_TRY(add_uses(sync, job, NULL));
     TT_EACH (route, job->routes) {
         TT_EACH_BIT (chip, &(*route)->chips)
-            TT_TRY(add_actor(sync, (actor){job, chip, NULL, *route}));
+            TT_TRY(add_actor(sync, (actor){job, .chip = chip, .route = *route}));
         TT_TRY(add_uses(sync, job, *route));
     }
     return TT_OK;
@@ -138,9 +141,8 @@ static tt_status need_actor(tt_sync *sync, actor *earlier) {
 }
 
 static tt_status need_users(tt_sync *sync, uint32_t residence, const use *later) {
-    TT_EACH (earlier, sync->history[residence])
-        if ((earlier->writes || later->writes) && tt_bits_meet(&earlier->nodes, &later->nodes))
-            TT_TRY(need_actor(sync, earlier->actor));
+    TT_EACH_TOUCH (earlier, sync->history[residence], &later->nodes, later->writes)
+        TT_TRY(need_actor(sync, sync->all.items[earlier->actor]));
     return TT_OK;
 }
 
@@ -237,7 +239,8 @@ static tt_status sync_chip(tt_sync *sync, struct chip_state *state) {
     }
     TT_TRY(meet_needs(sync));
     TT_EACH (u, state->uses)
-        TT_PUSH(sync->work->arena, sync->history[u->residence], *u);
+        TT_TRY(tt_touches_add(&sync->history[u->residence], sync->work->arena,
+                              &(tt_touch){u->actor->number, 0, u->writes, u->nodes}));
     const actors spare = {state->previous.items, 0, state->previous.capacity};
     state->previous = state->actors;
     state->actors = spare;

@@ -25,6 +25,7 @@ tt_status tt_work_open_job(tt_work *work, uint32_t chip, uint32_t node, uint32_t
     if (!owner->open) {
         TT_NEW(work->arena, owner->open, 1);
         owner->open->lane = owner;
+        owner->open->moves = owner->draft;
         TT_PUSH(work->arena, work->open, owner->open);
     }
     *job = owner->open;
@@ -68,9 +69,13 @@ bool tt_has_owners(const tt_storage *storage) {
 tt_status tt_work_append(tt_work *work, tt_job *job) {
     TT_PUSH(work->arena, job->lane->jobs, job);
     job->position = (uint32_t)job->lane->jobs.count;
-    if (job->lane->open == job)
-        job->lane->open = NULL;
-    return TT_OK;
+    if (job->lane->open != job)
+        return TT_OK;
+    job->lane->open = NULL;
+    job->lane->draft = (tt_words){job->moves.items, 0, job->moves.capacity};
+    job->moves.items = tt_arena_copy(work->arena, job->moves.items, job->moves.count * sizeof *job->moves.items);
+    job->moves.capacity = job->moves.count;
+    return job->moves.items ? TT_OK : tt_no_memory();
 }
 
 static tt_status encode_job(tt_arena *arena, tt_words *list, const tt_job *job) {

@@ -28,6 +28,7 @@ struct tt_work_lane {
     uint32_t chip, node, lane;
     tt_jobs jobs;
     tt_job *open;          /* its job in the pass at hand */
+    tt_words draft;        /* room in which the open job's moves grow */
     struct tt_peer *peers; /* what it has heard from each lane of its chip */
 };
 

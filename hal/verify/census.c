@@ -37,12 +37,8 @@ static tt_status note_access(tt_census *census, uint32_t lane, const tt_access *
         tt_touch touch = {.writes = access->writes, .nodes = access->nodes};
         TT_TRY(enlist(census, lane, access->route, chip, &touch.actor));
         touch.epoch = census->actors[chip].items[touch.actor].epoch;
-        __auto_type touches = &census->touches[tt_residence(&census->residences, access->buffer, chip)];
-        tt_touch *last = touches->count ? &touches->items[touches->count - 1] : NULL;
-        if (last && last->actor == touch.actor && last->epoch == touch.epoch && last->writes == touch.writes)
-            tt_bits_join(&last->nodes, &touch.nodes);
-        else
-            TT_PUSH(census->arena, *touches, touch);
+        TT_TRY(tt_touches_add(&census->touches[tt_residence(&census->residences, access->buffer, chip)], census->arena,
+                              &touch));
     }
     return TT_OK;
 }
@@ -73,9 +69,8 @@ typedef struct duties {
 static tt_status verify_residence(const tt_census *census, const tt_buffer *buffer, uint32_t residence,
                                   const duties *all) {
     tt_bits written = {0};
-    TT_EACH (touch, census->touches[residence])
-        if (touch->writes)
-            tt_bits_join(&written, &touch->nodes);
+    TT_EACH_TOUCH (touch, census->touches[residence], &buffer->nodes, false)
+        tt_bits_join(&written, &touch->nodes);
     const tt_ids *predecessors = &census->residences.predecessors[residence];
     if (all[residence].input)
         TT_REQUIRE(!tt_bits_count(&written) && !predecessors->count,

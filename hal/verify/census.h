@@ -7,6 +7,7 @@
 
 #include "base/map.h"
 #include "hal/access.h"
+#include "hal/touches.h"
 
 typedef struct tt_actor {
     uint32_t lane;  /* in the program */
@@ -14,19 +15,13 @@ typedef struct tt_actor {
     uint32_t epoch; /* the one that it is in, from 1 */
 } tt_actor;
 
-typedef struct tt_touch {
-    uint32_t actor, epoch;
-    bool writes;
-    tt_bits nodes;
-} tt_touch;
-
 typedef struct tt_census {
     const tt_program *program;
     tt_arena *arena;
     tt_residences residences;
-    TT_VECTOR(tt_touch) *touches; /* by residence */
-    TT_VECTOR(tt_actor) *actors;  /* by chip */
-    uint32_t *actor_of;           /* by lane, on its own chip */
+    tt_touches *touches;         /* by residence */
+    TT_VECTOR(tt_actor) *actors; /* by chip */
+    uint32_t *actor_of;          /* by lane, on its own chip */
     tt_map route_actors;
 } tt_census;
 

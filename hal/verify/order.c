@@ -97,9 +97,8 @@ static tt_label actor_label(const prover *p, uint32_t chip, uint32_t actor) {
 /* A write must follow everything in a residence that it replaces, and a read the writes in its own. */
 static tt_status verify_after(const prover *p, const tt_access *access, uint32_t chip, const vector_clock *known,
                               uint32_t residence) {
-    TT_EACH (touch, p->census.touches[residence]) {
-        if ((known && known->epochs[touch->actor] >= touch->epoch) || !(touch->writes || access->writes) ||
-            !tt_bits_meet(&touch->nodes, &access->nodes))
+    TT_EACH_TOUCH (touch, p->census.touches[residence], &access->nodes, access->writes) {
+        if (known && known->epochs[touch->actor] >= touch->epoch)
             continue;
         const char *name = p->census.program->buffers.items[access->buffer].name;
         const tt_label other = actor_label(p, chip, touch->actor);
@@ -245,7 +244,7 @@ static tt_status verify_landed(prover *p) {
     uint32_t residence = 0;
     TT_EACH (buffer, program->buffers) {
         TT_EACH_BIT (chip, &buffer->chips) {
-            TT_EACH (touch, p->census.touches[residence])
+            TT_EACH_TOUCH (touch, p->census.touches[residence], &buffer->nodes, false)
                 TT_REQUIRE(p->census.actors[chip].items[touch->actor].route == TT_NONE ||
                                (known[chip] && known[chip]->epochs[touch->actor] >= touch->epoch),
                            "race: the program may end before the packets of %s have landed in '%s'",

@@ -3,14 +3,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "base/arena.h"
 #include "base/arithmetic.h"
-#include "base/status.h"
 #include "kernels/formats.h"
 #include "tests/bench/bench.h"
 
@@ -22,7 +21,7 @@ void bench_check(tt_status status) {
 }
 
 static void *allocate(size_t bytes) {
-    void *memory = malloc(bytes);
+    void *memory = tt_allocate_large(bytes);
     if (!memory)
         bench_check(tt_error(TT_NO_MEMORY, "no memory for %zu bytes", bytes));
     return memory;
@@ -30,9 +29,6 @@ static void *allocate(size_t bytes) {
 
 void *bench_array(size_t bytes) {
     uint64_t *array = allocate(tt_round_up(bytes, sizeof *array)), state = 0;
-    size_t skipped = -(uintptr_t)array % (size_t)getpagesize();
-    if (bytes >= 4 * MIB)
-        madvise((char *)array + skipped, bytes - skipped, MADV_HUGEPAGE);
     for (size_t i = 0; i < tt_ceil_div(bytes, sizeof *array); i++)
         array[i] = (tt_random(&state) & 0x83ff83ff83ff83ff) | 0x3c003c003c003c00;
     return array;
