@@ -77,15 +77,15 @@ INLINE void gelu(floats *x, size_t count) {
 
 /* `count` is a constant power of two. */
 INLINE void apply_function(tt_operation function, floats *x, size_t count) {
-    const size_t bunch = tt_least(count, BUNCH);
+    const size_t bunch = tt_least(count, BUNCH), bunches = count / bunch;
     if (function == TT_SILU)
-        EACH_OF (i, count / bunch)
+        EACH_OF (i, bunches)
             silu(x + i * bunch, bunch);
     else if (function == TT_GELU)
-        EACH_OF (i, count / bunch)
+        EACH_OF (i, bunches)
             gelu(x + i * bunch, bunch);
     else
-        EACH_OF (i, count / bunch)
+        EACH_OF (i, bunches)
             exponential(x + i * bunch, bunch);
 }
 
