@@ -8,6 +8,9 @@
 
 enum {
     SMALLEST_SHARE = 16 << 10,
+
+    /* Above this the emulator runs from main memory, where cutting up a shard's moves costs it a sixth of its speed. */
+    MOST_STEERED_BYTES = 16 << 20,
     STEERED_BYTES = 8 << 10 /* Steering takes time, so a pass needs this many bytes for each pass that the plan has. */
 };
 
@@ -17,7 +20,7 @@ typedef struct distributor {
     uint32_t chip; /* where the work is done */
     tt_trees trees;
     uint32_t next_tree, node, next_lane;
-    bool steers;
+    bool is_huge, steers;
     tt_arena *scratch;
     tt_flows *flows;
 } distributor;
@@ -94,6 +97,8 @@ static tt_status give_to_owners(distributor *d, const tt_piece *piece, const tt_
     const uint32_t owner = storage->nodes[start.chunks % storage->banks];
     if (!tt_may_work(d->leader, owner))
         return give_to_next_worker(d, piece);
+    if (d->is_huge)
+        return assign(d, piece, owner, 0, NULL);
     if (!d->steers || !tt_is_transfer(d->work->plan, piece))
         return give_to_core(d, piece, owner);
     return tt_cut_into_flows(d->work->plan, d->leader, piece, d->scratch, d->flows);
@@ -147,7 +152,8 @@ static tt_status distribute(tt_work *work, const tt_vertex *leader, const tt_pie
     TT_EACH_BIT (chip, &chips) {
         const uint64_t worth =
             (uint64_t)STEERED_BYTES * work->plan->leaders.count * tt_bits_count(&leader->round.chips);
-        distributor d = {work, leader, chip, .steers = from[chip] >= worth, scratch, &flows[chip]};
+        distributor d = {work,    leader,      chip, .is_huge = from[chip] > MOST_STEERED_BYTES, from[chip] >= worth,
+                         scratch, &flows[chip]};
         TT_TRY(send_from(&d, pieces, from[chip]));
         TT_EACH (piece, *pieces)
             if (tt_bits_has(&leader->round.chips, chip) && (!(*piece)->source || comes_from(*piece, chip)))
