@@ -43,12 +43,12 @@ target_include_directories(tt_runtime PUBLIC include ${PROJECT_SOURCE_DIR})
 target_link_libraries(tt_runtime PUBLIC PkgConfig::XXHASH PkgConfig::YAML Threads::Threads
                                         ${CMAKE_DL_LIBS} m)
 include(cmake/firmware.cmake)
-include(frontends/report/page.cmake)
 
 file(GLOB_RECURSE compiler_sources CONFIGURE_DEPENDS graph/*.c scheduler/*.c frontends/*.c)
 list(FILTER compiler_sources EXCLUDE REGEX "/frontends/(cli|python)/")
 add_library(tt_graph STATIC ${compiler_sources})
 target_link_libraries(tt_graph PUBLIC tt_runtime PkgConfig::CJSON PkgConfig::IGRAPH PkgConfig::LIBXML2)
+include(frontends/report/page.cmake)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS frontends/cli/*.c)
 add_executable(tt-graph ${cli_sources})

@@ -227,9 +227,9 @@ const tt_prediction *tt_estimate_prediction(const tt_estimate *estimate); /* It 
 /* The prediction, the bound, the busiest parts and the critical path. The caller frees `text` with free(). */
 tt_status tt_estimate_describe(const tt_estimate *estimate, char **text);
 
-/* Writes one HTML page that needs no other file and no network: the prediction, the graph, routes, cores, L1 and a
- * timeline. The file is replaced whole or not at all. */
-tt_status tt_estimate_report(const tt_estimate *estimate, const char *path);
+/* Estimates, and writes one HTML page that needs no other file and no network: the prediction, the graph, routes,
+ * cores, L1 and a timeline. The file is replaced whole or not at all. */
+tt_status tt_program_report(const tt_program *program, const char *path);
 
 typedef struct tt_replay {
     uint64_t cycles; /* predicted from the order of the events alone, with tracing on */

@@ -56,14 +56,11 @@ Test(report, does_not_replace_its_graph_or_leave_half_a_page) {
 Test(report, a_program_that_holds_another_graph_is_refused) {
     tt_graph *graph = NULL;
     tt_program *program = NULL;
-    tt_estimate *estimate = NULL;
     cr_assert_null(tt_graph_load(QUICKSTART, &graph));
     cr_assert_null(tt_compile(graph, NULL, &program));
-    cr_assert_null(tt_program_estimate(program, NULL, &estimate));
     program->passes.items->nodes.items[0] = "stranger";
-    expect_invalid(tt_estimate_report(estimate, "page.html"), "'stranger', which is not in its graph", "a node");
+    expect_invalid(tt_program_report(program, "page.html"), "'stranger', which is not in its graph", "a node");
     cr_expect(access("page.html", F_OK));
-    tt_estimate_free(estimate);
     tt_program_free(program);
     tt_graph_free(graph);
 }

@@ -4,14 +4,10 @@ static tt_status report(cli_call *call) {
     const char *path = call->options[CLI_OUTPUT];
     if (cli_same_file(call->arguments[0], path))
         return tt_error(TT_INVALID, "%s: the page would replace its own graph; give -o another file", path);
-    tt_estimate *estimate = NULL;
     TT_TRY(cli_load_program(call));
-    TT_TRY(tt_program_estimate(call->program, NULL, &estimate));
-    const tt_status status = tt_estimate_report(estimate, path);
-    tt_estimate_free(estimate);
-    if (!status)
-        tt_text_print(&call->text, "wrote     %s\n", path);
-    return status;
+    TT_TRY(tt_program_report(call->program, path));
+    tt_text_print(&call->text, "wrote     %s\n", path);
+    return TT_OK;
 }
 
 const cli_command cli_report = {.name = "report",

@@ -8,6 +8,6 @@ add_custom_command(
     DEPENDS ${scripts}
     VERBATIM)
 
-tt_carry(tt_runtime tt_report_html ${page}/report.html)
-tt_carry(tt_runtime tt_report_css ${page}/report.css)
-tt_carry(tt_runtime tt_report_js ${carried}/report.js)
+tt_carry(tt_graph tt_report_html ${page}/report.html)
+tt_carry(tt_graph tt_report_css ${page}/report.css)
+tt_carry(tt_graph tt_report_js ${carried}/report.js)

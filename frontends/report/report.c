@@ -113,7 +113,7 @@ static tt_status write_page(const tt_report *r, const char *path) {
     return tt_file_replace(path, parts, TT_COUNT(parts));
 }
 
-tt_status tt_estimate_report(const tt_estimate *estimate, const char *path) {
+static tt_status write_report(const tt_estimate *estimate, const char *path) {
     tt_report r = {estimate, estimate->program};
     tt_status status = write_data(&r);
     if (status)
@@ -125,5 +125,13 @@ tt_status tt_estimate_report(const tt_estimate *estimate, const char *path) {
     tt_arena_release(&r.model.arena);
     tt_arena_release(&r.arena);
     tt_graph_free(r.graph);
+    return status;
+}
+
+tt_status tt_program_report(const tt_program *program, const char *path) {
+    tt_estimate *estimate = NULL;
+    TT_TRY(tt_program_estimate(program, NULL, &estimate));
+    const tt_status status = write_report(estimate, path);
+    tt_estimate_free(estimate);
     return status;
 }

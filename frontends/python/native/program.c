@@ -113,14 +113,6 @@ static PyObject *estimate(PyObject *Py_UNUSED(module), PyObject *arguments) {
     return result;
 }
 
-static tt_status write_report(const tt_program *program, const char *path) {
-    tt_estimate *made = NULL;
-    TT_TRY(tt_program_estimate(program, NULL, &made));
-    tt_status status = tt_estimate_report(made, path);
-    tt_estimate_free(made);
-    return status;
-}
-
 static PyObject *save(PyObject *arguments, tt_status (*write)(const tt_program *, const char *)) {
     py_program *it = NULL;
     const char *path = NULL;
@@ -136,7 +128,7 @@ static PyObject *save_program(PyObject *Py_UNUSED(module), PyObject *arguments) 
 }
 
 static PyObject *save_report(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    return save(arguments, write_report);
+    return save(arguments, tt_program_report);
 }
 
 PyMethodDef py_program_methods[] = {
