@@ -113,17 +113,25 @@ static tt_status note_count(tt_program *program, size_t count, const char *what)
     return TT_OK;
 }
 
-tt_status tt_plan_explain(const tt_plan *plan, tt_program *program) {
-    size_t spilled = 0;
+static tt_status explain(const tt_plan *plan, tt_program *program, tt_arena *scratch) {
+    tt_map spilled = {0}; /* by name, so that the pieces of a mesh tensor count once */
     TT_EACH (leader, plan->leaders) {
-        spilled += !(*leader)->tensor.memory.has_buffer_type && (*leader)->round.storage.config.buffer_type == TT_DRAM;
-        tt_arena scratch = {0};
-        const tt_status status = (*leader)->tensor.op ? add_pass(program, *leader, &scratch) : TT_OK;
-        tt_arena_release(&scratch);
-        TT_TRY(status);
+        const tt_storage *storage = &(*leader)->round.storage;
+        const char *name = program->buffers.items[storage->buffer].name;
+        if (!(*leader)->tensor.memory.has_buffer_type && storage->config.buffer_type == TT_DRAM)
+            TT_TRY(tt_map_intern(&spilled, scratch, name, strlen(name), &(uint32_t){0}));
+        if ((*leader)->tensor.op)
+            TT_TRY(add_pass(program, *leader, scratch));
     }
     TT_TRY(note_count(program, plan->dead, "nodes dropped, as no output needs them"));
     TT_TRY(note_count(program, plan->merged, "nodes merged with an equal one"));
-    TT_TRY(note_count(program, spilled, "tensors put in DRAM, as L1 has no room for them"));
+    TT_TRY(note_count(program, spilled.count, "tensors put in DRAM, as L1 has no room for them"));
     return note_ignored_keys(plan->model->graph, program);
+}
+
+tt_status tt_plan_explain(const tt_plan *plan, tt_program *program) {
+    tt_arena scratch = {0};
+    const tt_status status = explain(plan, program, &scratch);
+    tt_arena_release(&scratch);
+    return status;
 }

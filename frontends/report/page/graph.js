@@ -65,7 +65,7 @@ function nodeElement(tensor) {
     style: `left:${tensor.x}px;top:${tensor.y}px;width:${NODE.width}px;height:${NODE.height}px`},
   html("b", {}, html("bdi", {}, tensor.name)), html("small", {}, tensor.op || "input"),
   html("small", {}, (isFused(tensor) ? "fused" : fateOf(tensor)) + (steps ? ` · ${steps + 1} steps` : "")),
-  tensor.added.length > 0 && html("em", {}, `+ ${[...new Set(tensor.added)].join("; ")}`));
+  tensor.added.length > 0 && html("em", {tip: hiddenText}, `+ ${[...new Set(tensor.added)].join("; ")}`));
 }
 
 // In the coordinates of the view, as SVG loses precision far from its origin.
