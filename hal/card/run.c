@@ -12,7 +12,7 @@ enum {
     FIRST_POLL_CLOCKS = 256,
     LAST_POLL_CLOCKS = 2048,
     QUIET_ROUNDS = 3,       /* The second report after a moment ends a whole round of waiting that began after it. */
-    TRANSFER_ROUNDS = 4096, /* A lane cannot see how far the coprocessor has come. */
+    TRANSFER_ROUNDS = 4096, /* A lane sees nothing of a step of tiles, or of one tile of maths, until it ends. */
     MOST_STOP_POLLS = 1 << 16
 };
 

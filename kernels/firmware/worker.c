@@ -14,7 +14,7 @@ static void report_wait(volatile tt_report *report, const tt_lane *lane, tt_dev 
         report->wait = *wait;
         report->reached = tt_dev_counter(dev, wait->counter);
     }
-    report->progress = (struct tt_progress){dev->replies, (uint32_t)lane->command, lane->item};
+    report->progress = (struct tt_progress){dev->replies + TT_TILE_JOB->results, (uint32_t)lane->command, lane->item};
     report->state = state;
     report->rounds++;
 }

@@ -17,6 +17,7 @@ typedef struct tt_tile_job {
         uint32_t any;
     } busy;
     uint32_t scratch;
+    uint32_t results; /* changes with each tile of maths, so that the host does not take a long block for stuck */
 } tt_tile_job;
 
 #define TT_TILE_JOB ((volatile tt_tile_job *)0x40)

@@ -98,6 +98,7 @@ typedef struct packer {
     tt_thread thread;
     tt_untilizer untilizer;
     uint32_t tile_length; /* of what is recorded for a tile; 0 when untilizing */
+    uint32_t results;
 } packer;
 
 static void start(void) {
@@ -158,6 +159,7 @@ static void pack_result(packer *it, const tt_stream *stream, uint32_t address, u
     }
     ISSUE(STALLWAIT(BLOCK_ALL, PACKERS_IDLE));
     ISSUE(SEMGET(TT_RESULT_FULL));
+    TT_TILE_JOB->results = ++it->results;
 }
 
 /* To the packer, a result of maths is a tile that is copied in its own type. */
