@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sanitizer/asan_interface.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,7 +13,7 @@
 
 #include "base/text.h"
 
-enum { LARGE_FILE = 1 << 20 };
+enum { LARGE_FILE = 1 << 20, SMALLEST_PAGE = 4096 };
 
 static tt_status system_error(const char *path, const char *action) {
     char room[128];
@@ -54,6 +55,7 @@ tt_status tt_file_read(int descriptor, const char *path, size_t most_bytes, tt_f
         void *data = mmap(NULL, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
         if (data == MAP_FAILED)
             return system_error(path, "read");
+        ASAN_POISON_MEMORY_REGION((char *)data + size, -size % SMALLEST_PAGE);
         *file = (tt_file){data, size, true};
         return TT_OK;
     }
@@ -76,10 +78,12 @@ tt_status tt_file_open(const char *path, size_t most_bytes, tt_file *file) {
 }
 
 void tt_file_close(tt_file *file) {
-    if (file->mapped)
+    if (file->mapped) {
+        ASAN_UNPOISON_MEMORY_REGION(file->data, file->size + -file->size % SMALLEST_PAGE);
         munmap((void *)file->data, file->size);
-    else
+    } else {
         free((void *)file->data);
+    }
     *file = (tt_file){0};
 }
 
@@ -94,29 +98,55 @@ static bool write_all(int descriptor, tt_bytes part) {
     return true;
 }
 
-static tt_status write_and_close(int descriptor, const char *path, const tt_bytes *parts, size_t count) {
-    tt_status status = TT_OK;
-    for (size_t i = 0; i < count && !status; i++)
+static tt_status write_parts(int descriptor, const char *path, const tt_bytes *parts, size_t count) {
+    for (size_t i = 0; i < count; i++)
         if (!write_all(descriptor, parts[i]))
-            status = system_error(path, "write");
-    if (close(descriptor) && !status)
-        status = system_error(path, "write");
-    return status;
+            return system_error(path, "write");
+    return TT_OK;
 }
 
-/* A new file in the folder of `target`. Unlike mkstemp, this leaves its permissions to the umask. */
-static int create_draft(const char *target, tt_text *draft) {
+/* Some file systems tell of a failed write only now. An earlier failure passes through. */
+static tt_status close_written(int descriptor, const char *path, tt_status status) {
+    return close(descriptor) && !status ? system_error(path, "write") : status;
+}
+
+/* A new file beside the one that it will replace. Where the file system allows, it has no name until it is whole, so
+ * that a killed process leaves nothing behind. */
+typedef struct draft {
+    int descriptor;
+    bool named;
+    tt_text path;
+    size_t folder_bytes; /* of the path */
+} draft;
+
+/* Gives the draft a name that is free, and makes its file if it has none. On failure errno says why. Unlike mkstemp,
+ * this leaves its permissions to the umask. */
+static bool name_draft(draft *d) {
     static atomic_uint serial;
-    const char *slash = strrchr(target, '/');
-    int descriptor = -1;
+    const tt_label unnamed = tt_label_of("/proc/self/fd/%d", d->descriptor);
     do {
-        draft->size = 0;
-        tt_text_print(draft, "%.*s.tt-graph-%d-%u", slash ? (int)(slash + 1 - target) : 0, target, getpid(), serial++);
+        d->path.size = d->folder_bytes;
+        tt_text_print(&d->path, ".tt-graph-%d-%u", getpid(), serial++);
         errno = ENOMEM;
-        if (!draft->failed)
-            descriptor = open(draft->data, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    } while (descriptor < 0 && errno == EEXIST);
-    return descriptor;
+        if (d->path.failed)
+            return false;
+        if (d->descriptor >= 0) {
+            d->named = !linkat(AT_FDCWD, unnamed.text, AT_FDCWD, d->path.data, AT_SYMLINK_FOLLOW);
+        } else {
+            d->descriptor = open(d->path.data, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+            d->named = d->descriptor >= 0;
+        }
+    } while (!d->named && errno == EEXIST);
+    return d->named;
+}
+
+static bool open_draft(const char *target, draft *d) {
+    const char *slash = strrchr(target, '/');
+    *d = (draft){.descriptor = -1, .folder_bytes = slash ? (size_t)(slash + 1 - target) : 0};
+    tt_text_append(&d->path, target, d->folder_bytes);
+    if (!d->path.failed && !access("/proc/self/fd", F_OK))
+        d->descriptor = open(slash ? d->path.data : ".", O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666);
+    return d->descriptor >= 0 || name_draft(d);
 }
 
 /* Writing into blocks that are already allotted is faster. Where that cannot be done, the writes will tell. */
@@ -128,22 +158,25 @@ static void reserve(int descriptor, const tt_bytes *parts, size_t count) {
         (void)fallocate(descriptor, 0, 0, (off_t)size);
 }
 
+static tt_status fill_draft(draft *d, const char *path, const struct stat *old, const tt_bytes *parts, size_t count) {
+    if (old)
+        (void)fchmod(d->descriptor, old->st_mode & 0777); /* Some file systems have no permissions to keep. */
+    reserve(d->descriptor, parts, count);
+    TT_TRY(write_parts(d->descriptor, path, parts, count));
+    return d->named || name_draft(d) ? TT_OK : system_error(path, "write");
+}
+
 static tt_status replace(const char *path, const char *target, const struct stat *old, const tt_bytes *parts,
                          size_t count) {
-    tt_text draft = {0};
-    int descriptor = create_draft(target, &draft);
-    tt_status status = descriptor < 0 ? system_error(path, "write") : TT_OK;
-    if (!status) {
-        if (old)
-            (void)fchmod(descriptor, old->st_mode & 0777); /* Some file systems have no permissions to keep. */
-        reserve(descriptor, parts, count);
-        status = write_and_close(descriptor, path, parts, count);
-        if (!status && rename(draft.data, target))
-            status = system_error(path, "write");
-        if (status)
-            unlink(draft.data);
-    }
-    tt_text_free(&draft);
+    draft d;
+    tt_status status = open_draft(target, &d)
+                           ? close_written(d.descriptor, path, fill_draft(&d, path, old, parts, count))
+                           : system_error(path, "write");
+    if (!status && rename(d.path.data, target))
+        status = system_error(path, "write");
+    if (status && d.named)
+        unlink(d.path.data);
+    tt_text_free(&d.path);
     return status;
 }
 
@@ -153,7 +186,8 @@ tt_status tt_file_replace(const char *path, const tt_bytes *parts, size_t count)
         return replace(path, path, NULL, parts, count);
     if (!S_ISREG(old.st_mode)) { /* A pipe or a device has no contents to lose, and must stay what it is. */
         int descriptor = open(path, O_WRONLY | O_CLOEXEC);
-        return descriptor < 0 ? system_error(path, "write") : write_and_close(descriptor, path, parts, count);
+        return descriptor < 0 ? system_error(path, "write")
+                              : close_written(descriptor, path, write_parts(descriptor, path, parts, count));
     }
     char *target = realpath(path, NULL); /* A symbolic link stays one. */
     tt_status status = target ? replace(path, target, &old, parts, count) : system_error(path, "write");

@@ -3,6 +3,7 @@
 #include <criterion/criterion.h>
 #include <glob.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -111,6 +112,26 @@ Test(cli, names_stay_inside_the_folder_and_apart) {
 Test(cli, an_output_that_cannot_be_written_fails_the_run) {
     cr_assert_eq(mkdir("result.npy", 0700), 0);
     expect(TT_GRAPH_CLI("run", quickstart, "--output-dir", "."), 1, "./result.npy: cannot write");
+}
+
+/* The limit on a file's size stands for a full disk. */
+Test(cli, a_full_disk_is_named_and_leaves_the_old_files) {
+    const char *const rows[][5] = {{"run", quickstart, "--output-dir", ".", "result.npy"},
+                                   {"compile", quickstart, "-o", "program", "program"},
+                                   {"report", quickstart, "-o", "page.html", "page.html"},
+                                   {"estimate", quickstart, "--trace", "timeline", "timeline"},
+                                   {"convert", quickstart, "--", "g.xml", "g.xml"}};
+    struct rlimit usual;
+    cr_assert_eq(getrlimit(RLIMIT_FSIZE, &usual), 0);
+    for (size_t i = 0; i < TT_COUNT(rows); i++) {
+        scratch_write_text(rows[i][4], "old");
+        cr_assert_eq(setrlimit(RLIMIT_FSIZE, &(struct rlimit){256, usual.rlim_max}), 0);
+        const scratch_result result = TT_GRAPH_CLI(rows[i][0], rows[i][1], rows[i][2], rows[i][3]);
+        cr_assert_eq(setrlimit(RLIMIT_FSIZE, &usual), 0);
+        expect(result, i ? 2 : 1, tt_label_of("%s: cannot write: File too large", rows[i][4]).text);
+        expect_file(rows[i][4], (tt_bytes){"old", 3});
+        cr_expect_eq(scratch_count_files("."), i + 1);
+    }
 }
 
 static const cJSON *member(const cJSON *object, const char *outer, const char *inner) {

@@ -1,8 +1,10 @@
 #include <criterion/criterion.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "tests/support/graph_text.h"
@@ -33,6 +35,29 @@ Test(file, a_failed_write_keeps_the_old_file_and_leaves_nothing) {
     cr_assert_eq(setrlimit(RLIMIT_FSIZE, &usual), 0);
     expect_io(status, "a: cannot write: File too large");
     cr_expect_str_eq(scratch_read("a").data, "old");
+    cr_expect_eq(scratch_count_files("."), 1);
+}
+
+/* The signal for a file that is too large comes in the middle of the write. */
+static void die(int number) {
+    (void)number;
+    raise(SIGKILL);
+}
+
+Test(file, a_killed_writer_keeps_the_old_file_and_leaves_nothing) {
+    scratch_write_text("a", "old");
+    const pid_t writer = fork();
+    if (!writer) {
+        static const char large[4096];
+        signal(SIGXFSZ, die);
+        setrlimit(RLIMIT_FSIZE, &(struct rlimit){100, 100});
+        _exit(!tt_file_replace("a", &(tt_bytes){large, sizeof large}, 1));
+    }
+    int ending = 0;
+    cr_assert(waitpid(writer, &ending, 0) == writer && WIFSIGNALED(ending) && WTERMSIG(ending) == SIGKILL);
+    cr_expect_str_eq(scratch_read("a").data, "old");
+    if (open(".", O_WRONLY | O_TMPFILE, 0600) < 0)
+        cr_skip_test("this file system has no files without a name, so the draft is left");
     cr_expect_eq(scratch_count_files("."), 1);
 }
 
