@@ -5,6 +5,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/words.h"
+
+/* A caller's locale may have a decimal comma, which would also break the JSON that is written. */
+static int format_plainly(char *to, size_t room, const char *format, va_list arguments) {
+    locale_t previous = tt_locale_enter();
+    const int length = vsnprintf(to, room, format, arguments);
+    tt_locale_leave(previous);
+    return length;
+}
+
 static bool make_room(tt_text *text, size_t extra) {
     if (!text->failed && extra >= text->capacity - text->size) {
         size_t capacity = 2 * text->size + extra + 64;
@@ -31,7 +41,7 @@ void tt_text_vprint(tt_text *text, const char *format, va_list arguments) {
     for (size_t needed = 0; make_room(text, needed);) {
         va_list copy;
         va_copy(copy, arguments);
-        int length = vsnprintf(text->data + text->size, text->capacity - text->size, format, copy);
+        int length = format_plainly(text->data + text->size, text->capacity - text->size, format, copy);
         va_end(copy);
         text->failed = length < 0;
         needed = (size_t)length;
@@ -81,7 +91,7 @@ tt_label tt_label_of(const char *format, ...) {
     tt_label label;
     va_list arguments;
     va_start(arguments, format);
-    if (vsnprintf(label.text, sizeof label.text, format, arguments) < 0)
+    if (format_plainly(label.text, sizeof label.text, format, arguments) < 0)
         label.text[0] = 0;
     va_end(arguments);
     return label;

@@ -129,7 +129,7 @@ static tt_status scan(scanner *s) {
         char c = s->copy[s->at];
         bool closes = c == ']' || c == '}';
         if (s->at == s->tree->size)
-            return unexpected(s, 0, depth ? "a closing bracket" : "a graph");
+            return unexpected(s, 0, depth ? "a closing bracket" : "JSON");
         if (closes && comma) {
             s->at = comma;
             return unexpected(s, 1, "no trailing comma before a closing bracket");
@@ -191,6 +191,7 @@ static tt_status parse(scanner *s) {
     if (s->at == s->tree->size)
         return TT_OK;
     cJSON_Delete(s->tree->root);
+    s->tree->root = NULL;
     return unexpected(s, tt_max(strcspn(s->copy + s->at, "\r\n"), 1), "nothing after the first JSON value");
 }
 

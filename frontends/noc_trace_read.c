@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/words.h"
 #include "frontends/json_tree.h"
 #include "hal/timing/replay.h"
 
@@ -22,13 +23,25 @@ typedef struct reader {
     size_t events, timed, transfers;
 } reader;
 
-static const char *text_of(const cJSON *event, const char *key) {
-    const char *text = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(event, key));
-    return text ? text : "";
+/* In any letter case. cJSON's own search for that goes by the locale. */
+static const cJSON *member(const cJSON *event, const char *key) {
+    const cJSON *found = event->child;
+    while (found && !(tt_lower(*found->string) == *key && tt_same_word(found->string, strlen(found->string), key)))
+        found = found->next;
+    return found;
+}
+
+/* In capitals, and empty if there is none. */
+static tt_label word_of(const cJSON *event, const char *key) {
+    const char *text = cJSON_GetStringValue(member(event, key));
+    tt_label word = {""};
+    for (size_t i = 0; text && text[i] && i + 1 < sizeof word.text; i++)
+        word.text[i] = (char)(text[i] >= 'a' && text[i] <= 'z' ? text[i] - 'a' + 'A' : text[i]);
+    return word;
 }
 
 static tt_status read_number(const cJSON *event, const char *key, uint32_t limit, uint32_t *number) {
-    const double value = cJSON_GetNumberValue(cJSON_GetObjectItemCaseSensitive(event, key));
+    const double value = cJSON_GetNumberValue(member(event, key));
     if (!(value >= 0 && value < limit) || value != (uint32_t)value)
         return tt_error(TT_INVALID, "'%s': expected a whole number from 0 to %u", key, limit - 1);
     *number = (uint32_t)value;
@@ -56,7 +69,8 @@ static tt_status read_rectangle(const reader *r, const cJSON *json, tt_traced_ev
 /* A request "with state" leaves out what the last one that set the state has said. */
 static tt_status read_request(reader *r, const cJSON *json, const char *type, tt_traced_event *state,
                               tt_traced_event *event) {
-    const char *noc = text_of(json, "noc");
+    const tt_label word = word_of(json, "noc");
+    const char *noc = word.text;
     if (strcmp(noc, "NOC_0") != 0 && strcmp(noc, "NOC_1") != 0)
         return tt_error(TT_INVALID, "'noc': found '%.32s', expected NOC_0 or NOC_1", noc);
     event->noc = noc[4] == '1';
@@ -95,8 +109,8 @@ static tt_status read_type(reader *r, const cJSON *json, const char *type, tt_tr
 }
 
 static tt_status read_clock_and_chip(reader *r, const cJSON *json) {
-    const cJSON *time = cJSON_GetObjectItemCaseSensitive(json, "timestamp");
-    const cJSON *chip = cJSON_GetObjectItemCaseSensitive(json, "src_device_id");
+    const cJSON *time = member(json, "timestamp");
+    const cJSON *chip = member(json, "src_device_id");
     if (cJSON_IsNumber(time)) {
         r->earliest = r->timed && r->earliest < time->valuedouble ? r->earliest : time->valuedouble;
         r->latest = r->timed++ && r->latest > time->valuedouble ? r->latest : time->valuedouble;
@@ -113,11 +127,11 @@ static tt_status read_clock_and_chip(reader *r, const cJSON *json) {
 static tt_status read_event(reader *r, const cJSON *json) {
     if (!cJSON_IsObject(json))
         return tt_error(TT_INVALID, "expected an event, such as {\"proc\": \"BRISC\", \"type\": \"READ\", ...}");
-    const char *processor = text_of(json, "proc"), *type = text_of(json, "type");
+    const tt_label processor = word_of(json, "proc"), type = word_of(json, "type");
     TT_TRY(read_clock_and_chip(r, json));
     r->events++;
-    const bool second = !strcmp(processor, "NCRISC");
-    if (!*type && !second && strcmp(processor, "BRISC") != 0)
+    const bool second = !strcmp(processor.text, "NCRISC");
+    if (!*type.text && !second && strcmp(processor.text, "BRISC") != 0)
         return TT_OK;
     tt_xy at;
     TT_TRY(read_position(r, json, "sx", "sy", &at));
@@ -126,7 +140,7 @@ static tt_status read_event(reader *r, const cJSON *json) {
         TT_PUSH(&r->arena, r->kernels, (tt_traced_kernel){at, second});
         *number = (uint32_t)r->kernels.count;
     }
-    return *type ? read_type(r, json, type, &r->kernels.items[*number - 1]) : TT_OK;
+    return *type.text ? read_type(r, json, type.text, &r->kernels.items[*number - 1]) : TT_OK;
 }
 
 static tt_status replay_file(reader *r, const tt_file *file, tt_replay *replay) {

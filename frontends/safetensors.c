@@ -1,12 +1,12 @@
 /* Hugging Face's .safetensors: the header's length in 8 bytes, a JSON object with an entry for each tensor, and the
  * elements. */
-#include <cJSON.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/arithmetic.h"
 #include "base/suggest.h"
 #include "frontends/host_array.h"
+#include "frontends/json_tree.h"
 
 enum { MOST_HEADER_BYTES = 100000000 }; /* the format's own limit */
 
@@ -70,17 +70,16 @@ static tt_status unknown_key(const cJSON *header, const char *key) {
 static tt_status read_header(const tt_file *file, const char *key, tt_stored_array *stored) {
     uint64_t length = 0;
     memcpy(&length, file->data, tt_min(sizeof length, file->size));
-    bool fits = length <= MOST_HEADER_BYTES && sizeof length + length <= file->size;
-    cJSON *header = fits ? cJSON_ParseWithLength(file->data + sizeof length, length) : NULL;
-    tt_status status = TT_OK;
-    if (cJSON_IsObject(header)) {
-        const cJSON *entry = cJSON_GetObjectItemCaseSensitive(header, key);
-        status = entry ? tt_status_wrap(read_entry(entry, sizeof length + length, file->size, stored), "key '%s'", key)
-                       : unknown_key(header, key);
-    } else {
-        status = tt_error(TT_INVALID, "not a safetensors file: expected a length, then a JSON header of that length");
-    }
-    cJSON_Delete(header);
+    if (!length || length > MOST_HEADER_BYTES || sizeof length + length > file->size ||
+        file->data[sizeof length] != '{')
+        return tt_error(TT_INVALID, "not a safetensors file: expected a length, then a JSON header of that length");
+    tt_json_tree header;
+    TT_TRY(tt_status_wrap(tt_json_tree_parse(file->data + sizeof length, length, &header), "the header is damaged"));
+    const cJSON *entry = cJSON_GetObjectItemCaseSensitive(header.root, key);
+    tt_status status =
+        entry ? tt_status_wrap(read_entry(entry, sizeof length + length, file->size, stored), "key '%s'", key)
+              : unknown_key(header.root, key);
+    cJSON_Delete(header.root);
     return status;
 }
 

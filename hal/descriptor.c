@@ -2,10 +2,10 @@
  * `harvesting` and `ethernet_connections`. */
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <yaml.h>
 
 #include "base/file.h"
+#include "base/words.h"
 #include "hal/cabling.h"
 
 enum { MOST_BYTES = 4 << 20, MOST_DEPTH = 16, MOST_ANCHORS = 1024 };
@@ -29,9 +29,14 @@ static const char *text_of(const yaml_node_t *node) {
     return node->type == YAML_SCALAR_NODE ? (const char *)node->data.scalar.value : "";
 }
 
+static bool says(const yaml_node_t *node, const char *word) {
+    return tt_same_word(text_of(node), strlen(text_of(node)), word);
+}
+
 static tt_status unexpected(const yaml_node_t *node, const char *expected) {
     if (node->type == YAML_SCALAR_NODE)
-        return at(node, tt_error(TT_INVALID, "found '%.60s', expected %s", text_of(node), expected));
+        return at(node, tt_error(TT_INVALID, "found %s, expected %s",
+                                 tt_quoted(text_of(node), node->data.scalar.length).text, expected));
     return at(node, tt_error(TT_INVALID, "found a %s, expected %s", node->type == YAML_MAPPING_NODE ? "map" : "list",
                              expected));
 }
@@ -51,13 +56,12 @@ static tt_status find(reader *in, const yaml_node_t *map, const char *key, const
     bool seen = false;
     EACH_PAIR (pair, map) {
         const yaml_node_t *name = node_of(in, pair->key), *found = node_of(in, pair->value);
-        if (strcmp(text_of(name), key) != 0)
+        if (!says(name, key))
             continue;
         if (seen)
             return at(name, tt_error(TT_INVALID, "the key '%s' is given twice", key));
         seen = true;
-        const char *text = text_of(found);
-        if (found->type != YAML_SCALAR_NODE || (*text && strcmp(text, "~") != 0 && strcmp(text, "null") != 0))
+        if (found->type != YAML_SCALAR_NODE || !(says(found, "") || says(found, "~") || says(found, "null")))
             *value = found;
     }
     return TT_OK;
@@ -65,9 +69,11 @@ static tt_status find(reader *in, const yaml_node_t *map, const char *key, const
 
 static tt_status read_number(const yaml_node_t *node, uint32_t *number) {
     const char *text = text_of(node);
-    char *end = NULL;
-    unsigned long long value = strtoull(text, &end, strncasecmp(text, "0x", 2) ? 10 : 16);
-    if (*text < '0' || *text > '9' || *end || value > UINT32_MAX)
+    char *hex_end = NULL;
+    const bool hex = *text == '0' && tt_lower(text[1]) == 'x';
+    double value = hex ? (double)strtoull(text, &hex_end, 16) : 0;
+    const char *end = hex ? hex_end : tt_read_number(text, &value);
+    if (!end || *end || !(value >= 0 && value <= UINT32_MAX) || value != (uint32_t)value)
         return unexpected(node, "a whole number from 0 to 4294967295");
     *number = (uint32_t)value;
     return TT_OK;
@@ -95,9 +101,8 @@ static tt_status read_chip_id(reader *in, const yaml_node_t *key, bool *seen, ui
 }
 
 static tt_status read_arch(const yaml_node_t *node, const tt_arch **arch) {
-    const char *name = text_of(node);
-    bool wormhole = !strcasecmp(name, "wormhole") || !strcasecmp(name, "wormhole_b0");
-    if (!wormhole && strcasecmp(name, "blackhole") != 0)
+    bool wormhole = says(node, "wormhole") || says(node, "wormhole_b0");
+    if (!wormhole && !says(node, "blackhole"))
         return unexpected(node, "the architecture wormhole_b0 or blackhole; no other is supported");
     const tt_arch *found = tt_arch_of(wormhole ? TT_WORMHOLE : TT_BLACKHOLE);
     if (*arch && *arch != found)

@@ -70,7 +70,7 @@ Test(graph_file, reads_files_as_people_save_them) {
 
 Test(graph_file, errors_give_the_place_and_the_cause) {
     static const char *const rows[][2] = {
-        {"", "g: line 1, column 1: found the end of the text; expected a graph"},
+        {"", "g: line 1, column 1: found the end of the text; expected JSON"},
         {"[]", "found a list of 0; expected an object"},
         {"{\"nodes\": [", "column 12: found the end of the text"},
         {"{\"nodes", "found the end of the text; expected the string's closing quote"},

@@ -140,6 +140,13 @@ Test(machine, reads_a_descriptor) {
     cr_expect(tt_machine_link_count(&machine) == 1 && machine.mesh_rows == 1 && machine.mesh_columns == 2);
 }
 
+Test(machine, a_descriptor_may_have_any_letter_case_and_whole_floats) {
+    tt_machine machine = described("Arch: {0: WORMHOLE_B0, 1.0: Wormhole} # größe\n"
+                                   "ETHERNET_CONNECTIONS: [[{Chip: 0, Chan: 8.0}, {Chip: 1, Chan: 0}]]\n"
+                                   "Harvesting: {0: {Harvest_Mask: 65.0, dram_harvesting_mask: NULL}}\n");
+    cr_expect(machine.chips[0].rows == 8 && machine.chips[0].links[8].up && machine.mesh_columns == 2);
+}
+
 Test(machine, the_default_mesh_is_the_largest_that_the_links_hold) {
     static const struct {
         uint32_t rows, columns, spare; /* a grid, and chips that hang from its first ones */
@@ -177,6 +184,7 @@ Test(machine, refuses_a_bad_descriptor) {
         {TWO "harvesting: {0: {harvest_mask: 1023}}", "leaves none of the 10 rows"},
         {TWO "harvesting: {0: {harvest_mask: -1}}", "found '-1', expected a whole number"},
         {TWO "harvesting: {0: {harvest_mask: 0, dram_harvesting_mask: 1}}", "Wormhole has 0 DRAM banks that"},
+        {TWO "harvesting: {0: {harvest_mask: 1.5}}", "found '1.5', expected a whole number"},
         {TWO "harvesting: {0: {mask: 1}}", "the key 'harvest_mask' is missing"},
         {TWO "ethernet_connections: [" LINK(2, 0) "]", "chip 2, but the chips are 0 to 1"},
         {TWO "ethernet_connections: [" LINK(1, 16) "]", "channel 16 of chip 1, which has 16"},

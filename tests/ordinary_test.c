@@ -1,0 +1,91 @@
+/* Traces as people save them, and the library in a locale that is unlike C. */
+#include <criterion/criterion.h>
+#include <locale.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/arithmetic.h"
+#include "hal/backend.h"
+#include "tests/support/judge.h"
+#include "tests/support/scratch.h"
+
+TestSuite(ordinary, .init = scratch_enter, .fini = scratch_leave);
+
+static void must(tt_status status) {
+    cr_assert_null(status, "%s", tt_status_message(status));
+}
+
+static tt_replay replayed(const char *trace) {
+    tt_replay replay;
+    scratch_write_text("trace.json", trace);
+    must(tt_trace_replay("trace.json", NULL, &replay));
+    return replay;
+}
+
+#define WRITE                                                                                                          \
+    "{\"proc\":\"BRISC\",\"type\":\"WRITE_\",\"noc\":\"NOC_0\",\"sx\":1,\"sy\":1,\"dx\":2,\"dy\":3,\"num_bytes\":64}"
+
+Test(ordinary, traces_give_the_same_however_they_are_saved) {
+    static const char *const rows[] = {"[" WRITE ",{\"proc\":\"NCRISC\",\"type\":\"READ\",\"noc\":\"NOC_1\",\"sx\":1,"
+                                                 "\"sy\":1,\"dx\":4,\"dy\":3,\"num_bytes\":8192}]",
+                                       "\xef\xbb\xbf[\r\n" WRITE
+                                       ",\r\n{\"proc\":\"NCRISC\",\"type\":\"READ\",\"noc\":\"NOC_1\",\"zone\":"
+                                       "\"読み\",\"sx\":1.0,\"sy\":1,\"dx\":4,\"dy\":3,\"num_bytes\":8.192e3}]\r\n",
+                                       "[" WRITE ",{\"Proc\":\"ncrisc\",\"TYPE\":\"Read\",\"NoC\":\"noc_1\",\"SX\":1,"
+                                                 "\"SY\":1,\"DX\":4,\"DY\":3,\"Num_Bytes\":8192}]"};
+    const uint64_t cycles = replayed(rows[0]).cycles;
+    for (size_t i = 0; i < TT_COUNT(rows); i++) {
+        const tt_replay got = replayed(rows[i]);
+        cr_expect(got.transfers == 2 && got.cycles == cycles, "%s", rows[i]);
+    }
+}
+
+/* All that the library writes about one graph, as one text. */
+static tt_text write_all(void) {
+    tt_graph *graph =
+        graph_of("{'machine': 'N300', 'inputs': [{'name': 'a', 'shape': [40, 64.0], 'dtype': 'BFLOAT16', "
+                 "'layout': 'TILE', 'pad_value': 0.5, 'chip': 0}], 'nodes': [{'name': 'b', 'op': 'pad', 'inputs': "
+                 "['a'], 'padding': [[1, 1]], 'value': 1.25, 'chip': 1}], 'outputs': ['b']}");
+    tt_program *program = NULL;
+    tt_estimate *estimate = NULL;
+    char *texts[2] = {0};
+    must(tt_compile(graph, NULL, &program));
+    must(tt_program_estimate(program, &(tt_estimate_options){"trace", "timeline"}, &estimate));
+    must(tt_program_describe(program, TT_DISASSEMBLY, &texts[0]));
+    must(tt_estimate_describe(estimate, &texts[1]));
+    must(tt_estimate_report(estimate, "page"));
+    tt_text all = {0};
+    static const char *const files[] = {"g.json", "g.xml", "g.dot", "trace", "timeline", "page"};
+    for (size_t i = 0; i < TT_COUNT(files); i++) {
+        if (*files[i] == 'g')
+            must(tt_graph_save(graph, files[i]));
+        tt_text_print(&all, "%s", (const char *)scratch_read(files[i]).data);
+    }
+    for (size_t i = 0; i < TT_COUNT(texts); i++) {
+        tt_text_print(&all, "%s", texts[i]);
+        free(texts[i]);
+    }
+    tt_estimate_free(estimate);
+    tt_program_free(program);
+    tt_graph_free(graph);
+    return all;
+}
+
+/* Turkish has a decimal comma, and its I is not the capital of i. */
+Test(ordinary, nothing_depends_on_the_locale) {
+    if (access("/usr/share/i18n/locales/tr_TR", R_OK))
+        cr_skip_test("the sources of locales are not installed");
+    tt_text plain = write_all();
+    const char *make[] = {"/usr/bin/localedef", "-i", "tr_TR", "-f", "ISO-8859-9", "./tr_XX", NULL};
+    cr_assert_eq(scratch_run(NULL, make).status, 0);
+    cr_assert(!setenv("LOCPATH", ".", 1) && setlocale(LC_NUMERIC, "tr_XX") && setlocale(LC_CTYPE, "tr_XX"));
+    cr_assert_str_eq(localeconv()->decimal_point, ",");
+    tt_text turkish = write_all();
+    cr_expect(plain.size == turkish.size && !strcmp(plain.data, turkish.data));
+    cr_expect_eq(replayed("[" WRITE "]").transfers, 1);
+    const tt_backend *backend = NULL;
+    must(tt_backend_find("TTSIM", &backend));
+    tt_text_free(&plain);
+    tt_text_free(&turkish);
+}
