@@ -6,9 +6,10 @@
 #include "scheduler/rewrite/rewrite.h"
 
 enum {
-    LEAST_PRODUCTS = 64, /* of tiles; for fewer, the cores read their operands themselves */
-    FEW_ROWS = 2,        /* of tiles */
-    MOST_BLOCK = 6,      /* tiles on a side of one core's part of the result */
+    LEAST_PRODUCTS = 64,     /* of tiles; for fewer, the cores read their operands themselves */
+    MOST_PRODUCTS = 1 << 20, /* for each core; likewise for more, as the grid's passes grow with the products */
+    FEW_ROWS = 2,            /* of tiles */
+    MOST_BLOCK = 6,          /* tiles on a side of one core's part of the result */
     PANEL_BYTES = 256 << 10
 };
 enum { DOWN, ACROSS };
@@ -183,7 +184,8 @@ tt_vertex *tt_rewrite_matmul(tt_deriver *d, tt_vertex *const *inputs) {
     type.shape[type.rank - 1] = tt_width(&b->tensor.type);
     d->status = tt_broadcast_shapes(&type, &b->tensor.type, 2);
     const uint64_t products = tt_padded_bytes(&type) / TT_CARRY_TILE_BYTES * tiles(tt_width(&a->tensor.type));
-    if (products >= LEAST_PRODUCTS && tt_matrix_count(&b->tensor.type) == 1 && !origin->workers.count)
+    const bool suits_grid = products >= LEAST_PRODUCTS && products / tt_plan_workers(d->plan) <= MOST_PRODUCTS;
+    if (suits_grid && tt_matrix_count(&b->tensor.type) == 1 && !origin->workers.count)
         product = multiply_on_grid(d, a, b, biased || origin->type.dtype != TT_BFLOAT16 ? TT_FLOAT32 : TT_BFLOAT16);
     else
         product = tt_derive(d, &tt_op_matmul, (tt_vertex *[]){a, b}, 2, &type, &(tt_arguments){0});
