@@ -15,6 +15,9 @@ if(have_mpi)
 endif()
 
 # Left to itself, Criterion passes a run with no tests in it and a test that leaks, and can lose a test's time limit.
-add_test(NAME criterion COMMAND tt-graph-tests)
-set_tests_properties(criterion PROPERTIES TIMEOUT 900 FAIL_REGULAR_EXPRESSION "Tested: 0 "
-                     ENVIRONMENT "ASAN_OPTIONS=abort_on_error=1;UBSAN_OPTIONS=halt_on_error=1:abort_on_error=1:print_stacktrace=1")
+function(tt_criterion_test name program)
+    add_test(NAME ${name} COMMAND ${program})
+    set_tests_properties(${name} PROPERTIES TIMEOUT 900 FAIL_REGULAR_EXPRESSION "Tested: 0 "
+                         ENVIRONMENT "ASAN_OPTIONS=abort_on_error=1;UBSAN_OPTIONS=halt_on_error=1:abort_on_error=1:print_stacktrace=1")
+endfunction()
+tt_criterion_test(criterion tt-graph-tests)

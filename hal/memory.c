@@ -1,9 +1,17 @@
 #include "hal/memory.h"
 
+#include <sanitizer/asan_interface.h>
 #include <string.h>
 #include <sys/mman.h>
 
 enum { HUGE_PAGE = 2 << 20, SMALLEST_STREAM = 8 << 20 };
+
+/* Under AddressSanitizer, a gap after each node's memory shows an access that strays from it. */
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
+enum { GAP = 4096 };
+#else
+enum { GAP = 0 };
+#endif
 
 /* What the program uses of one node. */
 typedef struct extent {
@@ -52,7 +60,7 @@ static uint64_t pack(chip_extents *extents, uint32_t chips, bool dense, uint64_t
             extent *e = &extents[chip][node];
             if (is_dense(e, node) == dense) {
                 e->offset = offset;
-                offset += e->high - e->low;
+                offset += e->high - e->low + (e->high ? GAP : 0);
             }
         }
     }
@@ -83,12 +91,15 @@ tt_status tt_memory_open(const tt_program *program, const tt_image *image, const
         for (uint32_t node = 0; node < TT_NODES; node++) {
             const extent *e = &extents[chip][tt_memory_node(node)];
             memory->chips[chip][node] = e->high ? start + e->offset - e->low : NULL;
+            if (e->high)
+                ASAN_POISON_MEMORY_REGION(start + e->offset + (e->high - e->low), GAP);
         }
     }
     return TT_OK;
 }
 
 void tt_memory_close(tt_memory *memory) {
+    ASAN_UNPOISON_MEMORY_REGION(memory->mapping, memory->mapping_bytes);
     if (memory->mapping)
         munmap(memory->mapping, memory->mapping_bytes);
     *memory = (tt_memory){0};

@@ -1,7 +1,9 @@
 #include "scheduler/network.h"
 
+#include <errno.h>
 #include <igraph.h>
 #include <pthread.h>
+#include <setjmp.h>
 
 /* igraph's handlers, clean-up stack and random generator are shared by the process. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -42,11 +44,39 @@ static igraph_error_t run_on_graph(call *c, bool directed, algorithm run) {
     return IGRAPH_SUCCESS;
 }
 
+static jmp_buf escape;
+static igraph_error_t escaped_with;
+
+/* Some of igraph's algorithms pass over a failure and go on with what the clean-up has freed. So once that has taken
+ * all, the graph included, they are left by a jump. While something remains, igraph has a recovery of its own. */
+static void clean_up(const char *reason, const char *file, int line, igraph_error_t error) {
+    (void)reason, (void)file, (void)line;
+    IGRAPH_FINALLY_FREE();
+    escaped_with = error;
+    if (IGRAPH_FINALLY_STACK_EMPTY)
+        longjmp(escape, 1);
+}
+
+/* Others find that an allocation has failed by an assertion, which would abort. */
+static void fail_assertion(const char *reason, const char *file, int line) {
+    clean_up(reason, file, line, errno == ENOMEM ? IGRAPH_ENOMEM : IGRAPH_EINTERNAL);
+    longjmp(escape, 1);
+}
+
+static igraph_error_t run_guarded(call *c, bool directed, algorithm run) {
+    errno = 0;
+    if (setjmp(escape))
+        return escaped_with;
+    return run_on_graph(c, directed, run);
+}
+
 static tt_status run_locked(call c, bool directed, algorithm run) {
     pthread_mutex_lock(&lock);
-    igraph_error_handler_t *on_error = igraph_set_error_handler(igraph_error_handler_ignore);
+    igraph_error_handler_t *on_error = igraph_set_error_handler(clean_up);
     igraph_warning_handler_t *on_warning = igraph_set_warning_handler(igraph_warning_handler_ignore);
-    igraph_error_t error = run_on_graph(&c, directed, run);
+    igraph_fatal_handler_t *on_fatal = igraph_set_fatal_handler(fail_assertion);
+    igraph_error_t error = run_guarded(&c, directed, run);
+    igraph_set_fatal_handler(on_fatal);
     igraph_set_warning_handler(on_warning);
     igraph_set_error_handler(on_error);
     pthread_mutex_unlock(&lock);
@@ -71,8 +101,14 @@ tt_status tt_network_post_order(const tt_network *network, uint32_t root, uint32
     return run_locked((call){network, root, order}, true, post_order);
 }
 
-/* Louvain shuffles the vertices with the default generator, so that is seeded for the call. */
+/* Louvain shuffles the vertices with the default generator, so that is seeded for the call. In igraph 0.10.2 it frees
+ * memory twice if an allocation fails, so more than it needs is first asked for and given back. */
 static igraph_error_t clusters(call *c) {
+    enum { AMPLE_BYTES = 1024 }; /* for each vertex and edge */
+    void *room = igraph_malloc(AMPLE_BYTES * (c->network->vertex_count + c->network->edges.count + 1024));
+    if (!room)
+        IGRAPH_ERROR("no room for clustering", IGRAPH_ENOMEM);
+    igraph_free(room);
     IGRAPH_CHECK(igraph_rng_seed(igraph_rng_default(), 1));
     return igraph_community_multilevel(&c->graph, &c->weights, 1, &c->numbers, NULL, NULL);
 }

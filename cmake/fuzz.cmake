@@ -1,0 +1,20 @@
+# One program for each tests/fuzz/NAME_fuzz.c, called fuzz-NAME. .ci/fuzz builds, seeds and runs them.
+foreach(library tt_runtime tt_graph)
+    target_compile_options(${library} PRIVATE -fsanitize=fuzzer-no-link)
+endforeach()
+target_link_options(tt_runtime INTERFACE -fsanitize=fuzzer-no-link)
+# The vector loops keep only AddressSanitizer: the rest would take most of the time, to build and to run.
+file(GLOB tile_routines kernels/host/simd/*.c)
+set_source_files_properties(${tile_routines} PROPERTIES COMPILE_OPTIONS -fno-sanitize=fuzzer-no-link,undefined)
+
+add_library(fuzz-support OBJECT tests/fuzz/fuzz.c tests/support/judge.c)
+target_link_libraries(fuzz-support PUBLIC tt_graph)
+add_custom_target(fuzzers DEPENDS tt-graph)
+file(GLOB fuzz_sources CONFIGURE_DEPENDS tests/fuzz/*_fuzz.c)
+foreach(source IN LISTS fuzz_sources)
+    string(REGEX REPLACE ".*/(.*)_fuzz.c" "fuzz-\\1" fuzzer ${source})
+    add_executable(${fuzzer} ${source})
+    target_link_libraries(${fuzzer} PRIVATE fuzz-support)
+    target_link_options(${fuzzer} PRIVATE -fsanitize=fuzzer -fuse-ld=lld LINKER:--gc-sections)
+    add_dependencies(fuzzers ${fuzzer})
+endforeach()

@@ -1,0 +1,7 @@
+#include "frontends/json.h"
+#include "tests/fuzz/fuzz.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    fuzz_graph_text(tt_json_read, data, size);
+    return 0;
+}
