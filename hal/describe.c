@@ -39,11 +39,15 @@ static tt_status print_placement(tt_text *text, const tt_program *program, const
     return TT_OK;
 }
 
-typedef TT_VECTOR(tt_buffer) buffers;
+typedef struct buffers {
+    tt_buffer *items;
+    size_t count;
+} buffers;
 
 /* Makes one of the buffers that differ only in their chips. */
 static tt_status merge_buffers(const tt_program *program, tt_arena *arena, buffers *merged) {
     tt_map seen = {0};
+    TT_NEW(arena, merged->items, program->buffers.count);
     TT_EACH (buffer, program->buffers) {
         uint32_t index = (uint32_t)merged->count;
         tt_text key = {0};
@@ -51,7 +55,7 @@ static tt_status merge_buffers(const tt_program *program, tt_arena *arena, buffe
         tt_text_append(&key, &buffer->nodes, sizeof buffer->nodes);
         TT_TRY(tt_intern_text(&seen, arena, &key, &index));
         if (index == merged->count)
-            TT_PUSH(arena, *merged, *buffer);
+            merged->items[merged->count++] = *buffer;
         tt_bits_join(&merged->items[index].chips, &buffer->chips);
     }
     return TT_OK;
@@ -144,7 +148,7 @@ static tt_status describe(tt_text *text, const tt_program *program, tt_detail de
 tt_status tt_program_describe(const tt_program *program, tt_detail detail, char **text) {
     tt_text description = {0};
     tt_arena arena = {0};
-    const tt_status status = describe(&description, program, detail, &arena);
+    tt_status status = describe(&description, program, detail, &arena);
     tt_arena_release(&arena);
     if (!status)
         return tt_text_take(&description, text);

@@ -3,7 +3,7 @@
 #include "kernels/math.h"
 
 tt_status tt_intern_text(tt_map *map, tt_arena *arena, tt_text *key, uint32_t *value) {
-    const tt_status status = key->failed ? tt_no_memory() : tt_map_intern(map, arena, key->data, key->size, value);
+    tt_status status = key->failed ? tt_no_memory() : tt_map_intern(map, arena, key->data, key->size, value);
     tt_text_free(key);
     return status;
 }

@@ -67,9 +67,11 @@ static tt_status add_pass(tt_program *program, const tt_vertex *leader, tt_arena
     TT_TRY(keep(program, leader->tensor.name, &pass.tensor));
     tt_vertices nodes = {0};
     TT_TRY(find_nodes(leader, scratch, &nodes));
-    TT_RESERVE(&program->arena, pass.nodes, nodes.count);
-    TT_EACH (node, nodes)
-        TT_TRY(keep(program, (*node)->tensor.name, &pass.nodes.items[pass.nodes.count++]));
+    TT_EACH (node, nodes) {
+        const char *name = NULL;
+        TT_TRY(keep(program, (*node)->tensor.name, &name));
+        TT_PUSH(&program->arena, pass.nodes, name);
+    }
     TT_EACH (source, leader->round.sources)
         TT_PUSH(&program->arena, pass.sources, tt_storage_of(*source)->buffer);
     tt_text text = {0};
@@ -131,7 +133,7 @@ static tt_status explain(const tt_plan *plan, tt_program *program, tt_arena *scr
 
 tt_status tt_plan_explain(const tt_plan *plan, tt_program *program) {
     tt_arena scratch = {0};
-    const tt_status status = explain(plan, program, &scratch);
+    tt_status status = explain(plan, program, &scratch);
     tt_arena_release(&scratch);
     return status;
 }

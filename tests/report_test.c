@@ -8,7 +8,7 @@
 #include "tests/support/graph_text.h"
 #include "tests/support/scratch.h"
 
-#define QUICKSTART TT_SOURCE_DIR "/examples/quickstart.json"
+#define QUICKSTART (TT_SOURCE_DIR "/examples/quickstart.json")
 #define CHROMIUM "/usr/bin/chromium"
 
 TestSuite(report, .init = scratch_enter, .fini = scratch_leave, .timeout = 300);

@@ -88,7 +88,7 @@ static tt_status write_lane_routes(tt_report *r, const tt_lane_program *lane) {
             if (access->route == TT_NONE || job == TT_NONE)
                 continue;
             TT_TRY(tt_map_intern(&seen, &r->arena, &access->route, sizeof access->route, &index));
-            if (index == uses.count)
+            if (index >= uses.count)
                 TT_PUSH(&r->arena, uses, (use){access->route});
             tt_ids *jobs = &uses.items[index].jobs;
             if (!jobs->count || jobs->items[jobs->count - 1] != job)

@@ -131,7 +131,7 @@ static tt_status write_report(const tt_estimate *estimate, const char *path) {
 tt_status tt_program_report(const tt_program *program, const char *path) {
     tt_estimate *estimate = NULL;
     TT_TRY(tt_program_estimate(program, NULL, &estimate));
-    const tt_status status = write_report(estimate, path);
+    tt_status status = write_report(estimate, path);
     tt_estimate_free(estimate);
     return status;
 }
