@@ -81,7 +81,7 @@ static tt_status choose_uploads(tt_runner *runner, const tt_array *inputs) {
             TT_TRY(status);
         }
         runner->inputs[i] = inputs[i];
-        runner->inputs[i].unchanged = may_stay && !runner->overwritten[i];
+        runner->inputs[i].unchanged = may_stay && runner->overwritten && !runner->overwritten[i];
     }
     return TT_OK;
 }

@@ -12,7 +12,8 @@
 #define RANKS(count, ...) scratch_run(NULL, (const char *[]){mpirun, "-n", count, __VA_ARGS__, NULL})
 
 static const char mpirun[] = TT_SOURCE_DIR "/tests/ranks/mpirun", mesh[] = TT_SOURCE_DIR "/tests/ranks/mesh.json",
-                  quickstart[] = TT_SOURCE_DIR "/examples/quickstart.json", cli[] = TT_CLI_PATH;
+                  quickstart[] = TT_SOURCE_DIR "/examples/quickstart.json", cli[] = TT_CLI_PATH,
+                  faults[] = TT_BIN_DIR "/tt-graph-faults";
 
 static void enter(void) {
     scratch_enter();
@@ -135,7 +136,6 @@ Test(ranks, a_dead_rank_ends_the_job_with_one_message) {
 }
 
 Test(ranks, a_stuck_run_is_reported_as_by_one_process) {
-    const char *faults = TT_BIN_DIR "/tt-graph-faults";
     const scratch_result one = RANKS("1", faults, "stuck");
     cr_assert(strstr(one.out, "deadlock: no lane can go on\n  chip "), "%s%s", one.out, one.err);
     cr_expect_str_eq(RANKS("2", faults, "stuck").out, one.out);
@@ -143,7 +143,7 @@ Test(ranks, a_stuck_run_is_reported_as_by_one_process) {
 }
 
 Test(ranks, a_failure_within_a_run_stops_the_others) {
-    const scratch_result result = RANKS("2", TT_BIN_DIR "/tt-graph-faults", "stopped");
+    const scratch_result result = RANKS("2", faults, "stopped");
     cr_expect_str_eq(result.out, "rank 1: stopped while running\nsuccess\n");
 }
 

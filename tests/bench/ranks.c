@@ -10,6 +10,8 @@
 #include "base/file.h"
 #include "tests/bench/bench.h"
 
+static const char mpirun[] = TT_SOURCE_DIR "/tests/ranks/mpirun";
+
 typedef struct result {
     double milliseconds, mebibytes; /* of upload, execute and download; and the peak of the largest process */
 } result;
@@ -62,7 +64,7 @@ static void compare(const char *name, const char *graph, const char *repeat) {
     printf("%-22s %10.3f %8.0f %10.3f %8.2f", name, one.milliseconds, one.mebibytes, threads.milliseconds,
            one.milliseconds / threads.milliseconds);
     if (TT_HAVE_MPI) {
-        const result ranks = measure((const char *[]){TT_SOURCE_DIR "/tests/ranks/mpirun", "-n", "2", RUN("1")});
+        const result ranks = measure((const char *[]){mpirun, "-n", "2", RUN("1")});
         printf(" %10.3f %8.2f %7.0f%%", ranks.milliseconds, one.milliseconds / ranks.milliseconds,
                100 * ranks.mebibytes / one.mebibytes);
     }

@@ -9,6 +9,8 @@ static MPI_Request *handle_of(tt_pending *request) {
     return (MPI_Request *)&request->handle;
 }
 
+/* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it cannot follow a request out of a function. */
+
 static tt_pending start_send(uint32_t to, tt_tag tag, const void *bytes, size_t size) {
     tt_pending request = {0};
     MPI_Isend(bytes, (int)size, MPI_BYTE, (int)to, (int)tag, MPI_COMM_WORLD, handle_of(&request));
@@ -48,6 +50,8 @@ static void cancel(tt_pending *receive) {
     MPI_Cancel(handle_of(receive));
     MPI_Wait(handle_of(receive), MPI_STATUS_IGNORE);
 }
+
+/* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */
 
 static void leave(void) {
     MPI_Finalize();
