@@ -54,7 +54,7 @@ static tt_text write_all(void) {
     must(tt_program_estimate(program, &(tt_estimate_options){"trace", "timeline"}, &estimate));
     must(tt_program_describe(program, TT_DISASSEMBLY, &texts[0]));
     must(tt_estimate_describe(estimate, &texts[1]));
-    must(tt_estimate_report(estimate, "page"));
+    must(tt_program_report(program, "page"));
     tt_text all = {0};
     static const char *const files[] = {"g.json", "g.xml", "g.dot", "trace", "timeline", "page"};
     for (size_t i = 0; i < TT_COUNT(files); i++) {

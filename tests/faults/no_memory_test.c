@@ -165,7 +165,7 @@ static tt_status estimate(const subject *it) {
     tt_estimate *made = NULL;
     char *text = NULL;
     TT_TRY(tt_program_estimate(it->program, &(tt_estimate_options){"trace", "timeline"}, &made));
-    tt_status status = tt_estimate_report(made, "page");
+    tt_status status = tt_program_report(it->program, "page");
     if (!status)
         status = tt_estimate_describe(made, &text);
     tt_estimate_free(made);
