@@ -40,10 +40,18 @@ static tt_label word_of(const cJSON *event, const char *key) {
     return word;
 }
 
+static tt_label value_label(const cJSON *value) {
+    if (cJSON_IsString(value))
+        return tt_label_of("the text %s", tt_quoted(value->valuestring, strlen(value->valuestring)).text);
+    return cJSON_IsNumber(value) ? tt_number_label(value->valuedouble) : tt_label_of("no number");
+}
+
 static tt_status read_number(const cJSON *event, const char *key, uint32_t limit, uint32_t *number) {
-    const double value = cJSON_GetNumberValue(member(event, key));
+    const cJSON *found = member(event, key);
+    const double value = cJSON_GetNumberValue(found);
     if (!(value >= 0 && value < limit) || value != (uint32_t)value)
-        return tt_error(TT_INVALID, "'%s': expected a whole number from 0 to %u", key, limit - 1);
+        return tt_error(TT_INVALID, "'%s': found %s, expected a whole number from 0 to %u", key,
+                        value_label(found).text, limit - 1);
     *number = (uint32_t)value;
     return TT_OK;
 }

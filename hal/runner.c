@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "base/suggest.h"
+#include "base/words.h"
 #include "hal/access.h"
 #include "hal/arrays.h"
 #include "hal/host_moves.h"
@@ -44,10 +45,10 @@ static tt_status choose_numerics(tt_load *load, const tt_backend *backend) {
     static const char *const names[] = {"ieee", "device"};
     const char *name = load->options.numerics;
     load->options.numerics = NULL; /* The caller's string need not outlive the call. */
-    load->device_numerics = name && strcmp(name, names[1]) == 0;
+    load->device_numerics = name && tt_same_word(name, strlen(name), names[1]);
     if (!name || load->device_numerics)
         return TT_OK;
-    if (strcmp(name, names[0]) != 0)
+    if (!tt_same_word(name, strlen(name), names[0]))
         return tt_unknown_word("numerics", name, names, sizeof names / sizeof *names);
     if (backend != &tt_emulator_backend)
         return tt_error(TT_INVALID, "only the emulator has ieee numerics, and the back end is %s", backend->name);

@@ -1,4 +1,4 @@
-/* Traces as people save them, and the library in a locale that is unlike C. */
+/* Traces and command lines as people write them, and the library in a locale that is unlike C. */
 #include <criterion/criterion.h>
 #include <locale.h>
 #include <stdlib.h>
@@ -28,17 +28,29 @@ static tt_replay replayed(const char *trace) {
 
 Test(ordinary, traces_give_the_same_however_they_are_saved) {
     static const char *const rows[] = {"[" WRITE ",{\"proc\":\"NCRISC\",\"type\":\"READ\",\"noc\":\"NOC_1\",\"sx\":1,"
-                                                 "\"sy\":1,\"dx\":4,\"dy\":3,\"num_bytes\":8192}]",
+                                       "\"sy\":1,\"dx\":4,\"dy\":3,\"num_bytes\":8192}]",
                                        "\xef\xbb\xbf[\r\n" WRITE
                                        ",\r\n{\"proc\":\"NCRISC\",\"type\":\"READ\",\"noc\":\"NOC_1\",\"zone\":"
                                        "\"読み\",\"sx\":1.0,\"sy\":1,\"dx\":4,\"dy\":3,\"num_bytes\":8.192e3}]\r\n",
                                        "[" WRITE ",{\"Proc\":\"ncrisc\",\"TYPE\":\"Read\",\"NoC\":\"noc_1\",\"SX\":1,"
-                                                 "\"SY\":1,\"DX\":4,\"DY\":3,\"Num_Bytes\":8192}]"};
+                                       "\"SY\":1,\"DX\":4,\"DY\":3,\"Num_Bytes\":8192}]"};
     const uint64_t cycles = replayed(rows[0]).cycles;
     for (size_t i = 0; i < TT_COUNT(rows); i++) {
         const tt_replay got = replayed(rows[i]);
         cr_expect(got.transfers == 2 && got.cycles == cycles, "%s", rows[i]);
     }
+}
+
+Test(ordinary, options_may_have_any_letter_case_and_paths_any_script) {
+    scratch_write_text("größe.XML",
+                       "<graph><input name='入力' shape='4' dtype='float32'/><output name='入力'/></graph>");
+    scratch_result result = TT_GRAPH_CLI("run", "größe.XML", "--machine", "N300", "--backend", "Emulator", "--numerics",
+                                         "DEVICE", "--output-dir", "出");
+    cr_assert_eq(result.status, 0, "%s", result.err);
+    result = TT_GRAPH_CLI("run", "größe.XML", "--input", "入力=出/入力.npy", "--numerics", "IEEE", "--output-dir", ".");
+    cr_assert_eq(result.status, 0, "%s", result.err);
+    const tt_bytes first = scratch_read("出/入力.npy"), second = scratch_read("入力.npy");
+    cr_expect(first.size == second.size && !memcmp(first.data, second.data, first.size));
 }
 
 /* All that the library writes about one graph, as one text. */
