@@ -156,7 +156,7 @@ static tt_status replay_file(reader *r, const tt_file *file, tt_replay *replay) 
     if (!cJSON_IsArray(r->tree.root))
         return tt_error(TT_INVALID, "expected a NoC trace of tt-metal's profiler, which is a list of events");
     for (const cJSON *event = r->tree.root->child; event; event = event->next) {
-        const tt_status status = read_event(r, event);
+        tt_status status = read_event(r, event);
         if (status)
             return tt_status_wrap(status, "%s", tt_json_tree_place(&r->tree, event).text);
     }

@@ -50,7 +50,8 @@ static grid choose_grid(tt_deriver *d, const tt_vertex *a, const tt_vertex *b) {
     }
     const uint64_t per_tile =
         (uint64_t)block[DOWN] * tile_bytes(a) + (g.streams ? 0 : (uint64_t)block[ACROSS] * tile_bytes(b));
-    const uint32_t inner = tiles(tt_width(&a->tensor.type)), stretch = even_part(inner, PANEL_BYTES / per_tile);
+    const uint32_t inner = tiles(tt_width(&a->tensor.type)),
+                   stretch = even_part(inner, PANEL_BYTES / tt_max(per_tile, 1));
     g.stretch = stretch * TT_TILE;
     const uint64_t sums = (uint64_t)block[DOWN] * block[ACROSS] * TT_CARRY_TILE_BYTES;
     const uint64_t bytes = stretch == inner ? stretch * per_tile : 2 * (stretch * per_tile + sums);
