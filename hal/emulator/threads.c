@@ -1,5 +1,6 @@
 /* Running agents on a team of threads. Each thread prefers its own stretch of them, so that their memory stays in its
  * cache from one run to the next. The run ends when no agent has a turn coming, so it cannot hang. */
+#include "base/progress.h"
 #include "hal/emulator/border.h"
 #include "hal/work.h"
 
@@ -17,10 +18,22 @@ typedef struct driver {
     size_t threads, *starts;
     _Atomic uint8_t *states;
     _Atomic uint64_t *ready[PRIORITIES]; /* a bit for each place that no thread has claimed */
-    atomic_size_t awake;                 /* agents, and the border until the run is over on every rank */
-    atomic_flag polling;
     _Atomic(tt_status) stopped;
+    char apart[64];      /* What follows is written often. */
+    atomic_size_t awake; /* agents, and the border until the run is over on every rank */
+    atomic_flag polling;
 } driver;
+
+/* Agents that have fallen asleep on this thread, and that `awake` still counts. Those that it wakes take their places,
+ * so busy threads seldom touch that shared count. It is 0 whenever the thread is idle or outside a run. */
+static _Thread_local size_t uncounted;
+
+static size_t count_awake(driver *d) {
+    if (uncounted)
+        atomic_fetch_sub(&d->awake, uncounted);
+    uncounted = 0;
+    return atomic_load(&d->awake);
+}
 
 static void offer(driver *d, size_t place) {
     const tt_agent *agent = d->line.items[place];
@@ -36,10 +49,13 @@ static void wake(tt_agent *agent) {
         if (state == READY || state == RUNNING_AND_READY)
             return;
     } while (!atomic_compare_exchange_weak(&d->states[place], &state, state + 1));
-    if (state == ASLEEP) {
+    if (state != ASLEEP)
+        return;
+    if (uncounted)
+        uncounted--;
+    else
         atomic_fetch_add(&d->awake, 1);
-        offer(d, place);
-    }
+    offer(d, place);
 }
 
 /* The first ready place from `begin` to `end`, now claimed; TT_NONE if there is none. */
@@ -77,7 +93,7 @@ static void give_turn(driver *d, size_t place) {
     atomic_store(&d->states[place], RUNNING);
     tt_agent_turn(d->line.items[place]);
     if (atomic_fetch_sub(&d->states[place], RUNNING) == RUNNING)
-        atomic_fetch_sub(&d->awake, 1);
+        uncounted++;
     else
         offer(d, place);
 }
@@ -86,7 +102,7 @@ static void give_turn(driver *d, size_t place) {
 static void poll_border(driver *d) {
     if (atomic_flag_test_and_set(&d->polling))
         return;
-    if (tt_border_poll(d->emulator->border, atomic_load(&d->awake) == 1))
+    if (tt_border_poll(d->emulator->border, count_awake(d) == 1))
         atomic_fetch_sub(&d->awake, 1);
     else
         atomic_flag_clear(&d->polling);
@@ -101,24 +117,30 @@ static bool serve_border(driver *d, size_t thread, size_t *next) {
     return turns;
 }
 
+static bool is_stopped(driver *d) {
+    if (tt_progress_is_due() && !atomic_load(&d->stopped)) {
+        count_awake(d); /* The watcher may start a run of its own. */
+        atomic_store(&d->stopped, tt_emulator_tell_progress(d->emulator));
+    }
+    return atomic_load(&d->stopped);
+}
+
 static void work(void *context, size_t thread) {
     driver *d = context;
     size_t next[PRIORITIES] = {d->starts[thread], d->starts[thread]};
-    for (uint64_t idle_since = 0; atomic_load(&d->awake) && !atomic_load(&d->stopped);) {
-        tt_status status = tt_emulator_tell_progress(d->emulator);
-        if (status) {
-            atomic_store(&d->stopped, status);
-            return;
-        }
+    for (uint64_t idle_since = 0; !is_stopped(d);) {
         const bool served = d->emulator->border && serve_border(d, thread, &next[URGENT]);
         const size_t place = served ? TT_NONE : find_turn(d, USUAL, thread, &next[USUAL]);
         if (place != TT_NONE)
             give_turn(d, place);
         if (served || place != TT_NONE)
             idle_since = 0;
+        else if (!count_awake(d))
+            break;
         else if (d->threads > 1)
             tt_pause(&idle_since);
     }
+    count_awake(d);
 }
 
 static tt_status line_up(driver *d) {
