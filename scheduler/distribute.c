@@ -8,6 +8,7 @@
 
 enum {
     SMALLEST_SHARE = 16 << 10,
+    LONG_RUN = 64,
 
     /* Above this the emulator runs from main memory, where cutting up a shard's moves costs it a sixth of its speed. */
     MOST_STEERED_BYTES = 16 << 20,
@@ -99,17 +100,41 @@ static tt_status give_to_owners(distributor *d, const tt_piece *piece, const tt_
         return give_to_next_worker(d, piece);
     if (d->is_huge)
         return assign(d, piece, owner, 0, NULL);
-    if (!d->steers || !tt_is_transfer(d->work->plan, piece))
+    const bool is_home = side == TT_RESULT || !tt_has_owners(tt_storage_of(d->leader)); /* as a flow has it */
+    if (!d->steers || !is_home || !tt_is_transfer(d->work->plan, piece))
         return give_to_core(d, piece, owner);
     return tt_cut_into_flows(d->work->plan, d->leader, piece, d->scratch, d->flows);
 }
 
+/* The bytes that lie together on one side, in the whole piece or in what one core of the other side has of it. */
+static uint64_t run_on(const tt_piece *piece, tt_side side, bool whole) {
+    tt_piece sorted;
+    tt_piece_copy(&sorted, piece);
+    tt_loops_sort(sorted.loops, sorted.rank, side);
+    uint64_t run = piece->units[side];
+    for (const tt_loop *loop = sorted.loops; loop < sorted.loops + sorted.rank; loop++)
+        if (!tt_stride_of(loop, side).chunks && tt_stride_of(loop, side).bytes == run &&
+            (whole || !tt_stride_of(loop, !side).chunks))
+            run *= loop->count;
+    return run;
+}
+
+/* In a transposition, each of the result's cores may want only an element or two of every row. The source's cores can
+ * write long runs instead, if there are enough of them and they hold little else. */
+static bool is_better_at_source(const tt_piece *piece, const tt_storage *source, const tt_storage *result) {
+    if (piece->kind != TT_COPY || source->banks < result->banks ||
+        source->bytes * source->banks > 2 * result->bytes * result->banks)
+        return false;
+    return run_on(piece, TT_SOURCE, false) < TT_NOC_ALIGNMENT && run_on(piece, TT_SOURCE, true) >= LONG_RUN &&
+           run_on(piece, TT_RESULT, false) >= LONG_RUN;
+}
+
 static tt_status do_on_chip(distributor *d, const tt_piece *piece, uint64_t total) {
     const tt_storage *result = tt_storage_of(d->leader), *source = piece->source ? tt_storage_of(piece->source) : NULL;
+    if (tt_has_owners(source) && (!tt_has_owners(result) || is_better_at_source(piece, source, result)))
+        return give_to_owners(d, piece, source, TT_SOURCE);
     if (tt_has_owners(result))
         return give_to_owners(d, piece, result, TT_RESULT);
-    if (tt_has_owners(source))
-        return give_to_owners(d, piece, source, TT_SOURCE);
     return split(d, piece, share(piece, total, tt_worker_count(d->work->plan, d->leader)), give_to_next_worker);
 }
 

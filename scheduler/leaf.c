@@ -53,7 +53,7 @@ static tt_status add_piece(const leaf *l, tt_piece *piece, const tt_nest *nest, 
                 (tt_loop){axis->count, offset_in(axis->step, TT_SOURCE), offset_in(axis->step, TT_RESULT)};
     }
     tt_piece_tidy(piece, TT_RESULT);
-    tt_piece *kept = tt_arena_copy(l->region->arena, piece, offsetof(tt_piece, loops) + piece->rank * sizeof(tt_loop));
+    tt_piece *kept = tt_piece_keep(l->region->arena, piece);
     if (!kept)
         return tt_no_memory();
     TT_PUSH(l->region->arena, *l->region->pieces, kept);

@@ -41,8 +41,16 @@ void tt_loops_sort(tt_loop *loops, uint32_t count, tt_side side) {
     }
 }
 
+static size_t used_bytes(const tt_piece *piece) {
+    return offsetof(tt_piece, loops) + piece->rank * sizeof(tt_loop);
+}
+
 void tt_piece_copy(tt_piece *to, const tt_piece *from) {
-    memcpy(to, from, offsetof(tt_piece, loops) + from->rank * sizeof(tt_loop));
+    memcpy(to, from, used_bytes(from));
+}
+
+tt_piece *tt_piece_keep(tt_arena *arena, const tt_piece *piece) {
+    return tt_arena_copy(arena, piece, used_bytes(piece));
 }
 
 uint64_t tt_piece_bytes(const tt_piece *piece) {

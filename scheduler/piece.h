@@ -50,7 +50,8 @@ static inline bool tt_piece_is_plain(const tt_piece *piece) {
 }
 
 void tt_piece_copy(tt_piece *to, const tt_piece *from);
-uint64_t tt_piece_bytes(const tt_piece *piece); /* of the result */
+tt_piece *tt_piece_keep(tt_arena *arena, const tt_piece *piece); /* with no room for more loops; NULL without memory */
+uint64_t tt_piece_bytes(const tt_piece *piece);                  /* of the result */
 
 /* The part from `first` to `first + count` of one loop. A loop that is left to run once goes. */
 void tt_piece_cut(tt_piece *part, const tt_piece *piece, uint32_t loop, uint32_t first, uint32_t count);

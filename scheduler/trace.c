@@ -1,6 +1,7 @@
 #include "scheduler/trace.h"
 
 #include "kernels/number.h"
+#include "scheduler/join.h"
 #include "scheduler/tracer.h"
 
 /* The most nests at one source. Past the first, storing a tensor on the way is the better plan. */
@@ -184,7 +185,7 @@ tt_status tt_trace_pass(const tt_vertex *leader, tt_arena *arena, tt_pieces *pie
     TT_TRY(trace_result(&t));
     *obstacles = t.region.obstacles;
     obstacles->slow_transfer |= !leader->fetches && !leader->fetched && is_slow_transfer(leader, pieces);
-    return TT_OK;
+    return tt_is_obstructed(obstacles) ? TT_OK : tt_join_pieces(arena, pieces);
 }
 
 /* ---- The host ---- */
