@@ -68,7 +68,7 @@ static void choose_step(tt_step *step) {
     }
     for (uint32_t i = 0; i < step->loop_count; i++) {
         uint32_t count = i > 1 ? 1 + below(3) : below(2) ? 1U << below(8) : 1 + below(below(4) ? 40 : 400);
-        step->loops[i].count = (uint32_t)tt_min(count, tt_max(MOST_STEP_BYTES / bytes, 1));
+        step->loops[i] = (tt_loop){(uint32_t)tt_min(count, tt_max(MOST_STEP_BYTES / bytes, 1))};
         bytes *= step->loops[i].count;
     }
 }
@@ -81,7 +81,8 @@ static uint32_t gap(uint32_t unit) {
     return below(4) ? 0 : unit * below(20);
 }
 
-/* Gives one side strides by which no two points of a result meet. Returns the number of chunks. */
+/* Gives one side strides, but for a comb's first, by which no two points of a result meet. Returns the number of
+ * chunks. */
 static uint32_t choose_strides(tt_step *step, bool result, tt_host_place *place, uint32_t unit) {
     const tt_tiles *tiles = &step->tiles;
     uint32_t element = unit_bytes(step, place->type) / place->scale, bytes = step->size * element, chunks = 1,
@@ -96,6 +97,8 @@ static uint32_t choose_strides(tt_step *step, bool result, tt_host_place *place,
         bytes = step->size * tiles->height;
     } else if (step->kind == TT_TILES) {
         bytes = tt_tile_bytes(place->type, tiles->height * tiles->width) / place->scale;
+    } else if (step->loop_count && stride_of(step, 0, result)->bytes) {
+        bytes = (stride_of(step, first++, result)->bytes /= place->scale) * step->loops[0].count;
     }
     bool swapped = !first && step->loop_count > 1 && below(result ? 8 : 2) == 0;
     for (uint32_t i = first; i < step->loop_count; i++) {
@@ -112,6 +115,16 @@ static uint32_t choose_strides(tt_step *step, bool result, tt_host_place *place,
     }
     place->place.chunk_bytes = bytes + gap(unit);
     return chunks;
+}
+
+/* Makes a step that moves some columns of narrow rows, as a shift within faces does. */
+static void choose_comb(tt_step *step) {
+    const uint32_t pitch = 2U << below(5), element = unit_bytes(step, step->to_type);
+    if (step->kind == TT_TILES || !step->loop_count || pitch <= element)
+        return;
+    step->from_type = step->to_type;
+    step->size = 1 + below(pitch / element - 1);
+    step->loops[0].from.bytes = step->loops[0].to.bytes = pitch;
 }
 
 static side *make_side(tt_step *step, bool result) {
@@ -170,6 +183,8 @@ static void free_side(side *it) {
 static void check_step(tt_step *step, uint32_t seed) {
     state = seed;
     choose_step(step);
+    if (!below(4))
+        choose_comb(step);
     side *from = make_side(step, false), *to = make_side(step, true);
     uint8_t *got = to->place.base - GUARD, *want = malloc(to->bytes);
     cr_assert(want);

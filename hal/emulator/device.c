@@ -13,16 +13,36 @@ static void wake_site(const tt_agent *from, const tt_site *site) {
             from->emulator->wake(site->agents[i]);
 }
 
+/* Field by field: the lane has only just stored them, and a wider load would wait for all earlier stores. */
+static inline void find_place(tt_host_place *found, const tt_agent *agent, const volatile tt_place *place,
+                              tt_dtype type) {
+    *found = (tt_host_place){agent->memory,
+                             agent->dev.l1,
+                             {place->nodes, place->banks, place->address, place->chunk, place->chunk_bytes},
+                             1,
+                             type};
+}
+
 static void step(tt_dev *dev, const tt_step *what, const tt_place *from, const tt_place *to) {
     tt_agent *agent = agent_of(dev);
     const tt_emulator *emulator = agent->emulator;
-    const bool staged = !to->banks && to->address < emulator->load->program->l1_base;
-    const bool streaming =
-        !staged && emulator->buffer_streams && emulator->buffer_streams[tt_last_move(agent->lane.command)->to.buffer];
-    const tt_host_place source = {agent->memory, dev->l1, *from, 1, what->from_type};
-    const tt_host_place result = {agent->memory, dev->l1, *to, 1, what->to_type};
+    const tt_command *command = agent->lane.command;
+    const tt_move *move = !emulator->buffer_streams    ? NULL
+                          : command->opcode == TT_MOVE ? (const tt_move *)command
+                                                       : tt_last_move(command);
+    const bool moves = move && command->opcode == TT_MOVE;
+    if (moves && move->step_count > 1) {
+        what = tt_bypass_stage(agent, what, &from);
+        if (!what)
+            return;
+    }
+    const bool streaming = move && emulator->buffer_streams[move->to.buffer] &&
+                           (to->banks || to->address >= emulator->load->program->l1_base);
+    tt_host_place source, result;
+    find_place(&source, agent, from, what->from_type);
+    find_place(&result, agent, to, what->to_type);
     agent->streamed |= streaming;
-    if (what->kind == TT_READ && tt_put_off_read(agent, what, &source, &result))
+    if (!moves && what->kind == TT_READ && tt_put_off_read(agent, what, &source, &result))
         return;
     if (what->kind != TT_MULTICAST) {
         tt_host_step(what, &source, &result, streaming);

@@ -5,11 +5,19 @@
 #include <stdatomic.h>
 
 #include "hal/backend.h"
+#include "hal/encode.h"
 #include "hal/ranks/share.h"
 #include "kernels/host/math.h"
 
 typedef struct tt_emulator tt_emulator;
 typedef struct tt_border tt_border;
+
+/* A move whose reads are left out. */
+typedef struct tt_bypass {
+    bool is_open;
+    tt_place sources[2]; /* of the blocks that the stage would hold */
+    tt_step_draft copy;  /* with the source's strides */
+} tt_bypass;
 
 /* A RISC-V core that runs a lane or a router. */
 typedef struct tt_agent {
@@ -24,11 +32,12 @@ typedef struct tt_agent {
     tt_lane_state state;
     _Atomic uint32_t passed; /* bytes of a lane's commands, as of its last turn */
     bool has_reads;          /* of a compute, that have been put off */
-    tt_host_feeds feeds;
     union {
         tt_lane lane;
         tt_router router;
     };
+    tt_bypass bypass;
+    tt_host_feeds feeds;
 } tt_agent;
 
 /* A node that has agents. */
@@ -61,6 +70,10 @@ extern const tt_dev_calls tt_immediate_calls;
 bool tt_put_off_read(tt_agent *agent, const tt_step *step, const tt_host_place *from, const tt_host_place *to);
 void tt_finish_reads(tt_agent *agent);
 void tt_agent_compute(tt_dev *dev, const tt_math *math, const tt_math_block *block);
+
+/* For each step of a move that has several, in a run that is not shuffled: the step to do in its place, which may have
+ * another source, or NULL for none. */
+const tt_step *tt_bypass_stage(tt_agent *agent, const tt_step *step, const tt_place **from);
 
 /* Runs an agent until it has to wait. */
 void tt_agent_turn(tt_agent *agent);

@@ -1,15 +1,5 @@
 #include "kernels/host/points.h"
 
-static inline tt_spot spot_of(const tt_host_place *side, size_t chunks, size_t bytes) {
-    const tt_place *place = &side->place;
-    if (!place->banks)
-        return (tt_spot){side->scale * (bytes + chunks * place->chunk_bytes), 0};
-    if (chunks < place->banks)
-        return (tt_spot){bytes, (uint32_t)chunks};
-    return (tt_spot){bytes + (size_t)((uint32_t)chunks / place->banks) * place->chunk_bytes,
-                     (uint32_t)chunks % place->banks};
-}
-
 static inline tt_spot advanced(const tt_place *place, tt_spot at, tt_spot stride) {
     at.address += stride.address;
     at.bank += stride.bank;
@@ -33,8 +23,8 @@ static inline void start_level(struct tt_level *level, uint32_t count, tt_spot f
 }
 
 void tt_points_start(tt_points *points, const tt_step *step, const tt_host_place *from, const tt_host_place *to) {
-    tt_spot source = spot_of(from, from->place.chunk, from->place.address);
-    tt_spot result = spot_of(to, to->place.chunk, to->place.address);
+    tt_spot source = tt_spot_of(from, from->place.chunk, from->place.address);
+    tt_spot result = tt_spot_of(to, to->place.chunk, to->place.address);
     uint32_t end = 0;
     points->from = from;
     points->to = to;
@@ -43,8 +33,8 @@ void tt_points_start(tt_points *points, const tt_step *step, const tt_host_place
         points->finished |= !loop->count;
         if (loop->count > 1)
             start_level(&points->levels[end++], loop->count, source, result,
-                        spot_of(from, loop->from.chunks, loop->from.bytes),
-                        spot_of(to, loop->to.chunks, loop->to.bytes));
+                        tt_spot_of(from, loop->from.chunks, loop->from.bytes),
+                        tt_spot_of(to, loop->to.chunks, loop->to.bytes));
     }
     /* So that a level is left when the caller has taken all the loops. */
     start_level(&points->levels[end], 1, source, result, (tt_spot){0}, (tt_spot){0});
@@ -56,16 +46,39 @@ static bool stays_in_bank(const struct tt_level *level) {
     return !level->from_stride.bank && !level->to_stride.bank;
 }
 
+/* Before the first batch, levels differ in nothing else. */
+static inline void swap_inward(struct tt_level *level) {
+    const uint32_t count = level->count;
+    const tt_spot from = level->from_stride, to = level->to_stride;
+    level->count = level[-1].count;
+    level->from_stride = level[-1].from_stride;
+    level->to_stride = level[-1].to_stride;
+    level[-1].count = count;
+    level[-1].from_stride = from;
+    level[-1].to_stride = to;
+}
+
 void tt_points_bring_in(tt_points *points, size_t bytes) {
     struct tt_level *levels = points->levels, *place = levels + stays_in_bank(levels);
     for (struct tt_level *level = levels; level < levels + points->end; level++) {
         if (!stays_in_bank(level) || level->from_stride.address != bytes)
             continue;
-        for (const struct tt_level found = *level; level > place; level--) {
-            level[0] = level[-1];
-            level[-1] = found;
-        }
+        for (; level > place; level--)
+            swap_inward(level);
         return;
+    }
+}
+
+static bool goes_inside(const struct tt_level *level, const struct tt_level *other) {
+    return stays_in_bank(level) == stays_in_bank(other) ? level->count > other->count : stays_in_bank(level);
+}
+
+void tt_points_lengthen(tt_points *points, size_t most) {
+    struct tt_level *first = points->levels + points->first;
+    for (struct tt_level *next = first; next < points->levels + points->end && next->count <= most; next++) {
+        most /= next->count;
+        for (struct tt_level *level = next; level > first && goes_inside(level, level - 1); level--)
+            swap_inward(level);
     }
 }
 
@@ -86,15 +99,15 @@ static inline tt_spot list_addresses(const tt_host_place *side, tt_spot at, tt_s
             addresses[i] = memory[place.nodes[at.bank]] + at.address;
         return at;
     }
-    uint8_t *base = place.banks ? memory[place.nodes[at.bank]] : side->base;
+    uint8_t *base = tt_bank_base(side, at.bank);
     for (size_t i = 0; i < count; i++, at.address += stride.address)
         addresses[i] = base + at.address;
     return at;
 }
 
-/* Moves on in the levels outside the first; false after the last point. */
-static bool carry(tt_points *points) {
-    for (uint32_t i = points->first + 1; i < points->end; i++) {
+/* Moves on in the levels from `outer` on; false after the last point. */
+static bool carry(tt_points *points, uint32_t outer) {
+    for (uint32_t i = outer; i < points->end; i++) {
         struct tt_level *level = &points->levels[i];
         if (++level->index == level->count)
             continue;
@@ -110,6 +123,27 @@ static bool carry(tt_points *points) {
     return false;
 }
 
+/* The batch's last `some` points are all of the first level. While the levels outside it are at their start, stay in
+ * their banks and have room, they only add a stride to those. Returns the first level that does not. */
+static inline uint32_t repeat_points(tt_points *points, size_t *count, size_t some) {
+    uint32_t i = points->first + 1;
+    const size_t start = *count - some;
+    uint8_t **sources = points->sources + start, **results = points->results + start;
+    for (; i < points->end; i++) {
+        const struct tt_level *level = &points->levels[i];
+        const size_t all = some * level->count, from = level->from_stride.address, to = level->to_stride.address;
+        if (level->index || !stays_in_bank(level) || start + all > TT_BATCH)
+            break;
+        for (size_t at = some; at < all; at++) {
+            sources[at] = sources[at - some] + from;
+            results[at] = results[at - some] + to;
+        }
+        some = all;
+    }
+    *count = start + some;
+    return i;
+}
+
 bool tt_points_next(tt_points *points, tt_pairs *batch) {
     struct tt_level *level = &points->levels[points->first];
     size_t count = 0;
@@ -120,7 +154,8 @@ bool tt_points_next(tt_points *points, tt_pairs *batch) {
         level->index += (uint32_t)some;
         count += some;
         if (level->index == level->count)
-            points->finished = !carry(points);
+            points->finished =
+                !carry(points, some == level->count ? repeat_points(points, &count, some) : points->first + 1);
     }
     *batch = (tt_pairs){points->sources, points->results, count};
     return count > 0;

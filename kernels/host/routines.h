@@ -67,6 +67,9 @@ typedef struct tt_routines {
     void (*transpose)(uint8_t *to, const uint8_t *from, uint32_t element_bytes, const tt_span *along,
                       const tt_span *across);
     tt_tile_routine *(*tiles)(tt_dtype from, tt_dtype to);
+    /* As `runs`, a line at a time, where nothing is converted and the inner loop is a comb: its stride is the same on
+     * both sides (or it fills), and goes several times into a line. NULL without masks for single bytes. */
+    void (*combs)(const tt_run_job *job, const tt_pairs *pairs);
 
     void (*evaluate)(const tt_evaluation *job);
     void (*gather)(const tt_gathering *job);
@@ -82,6 +85,7 @@ typedef struct tt_routines {
 const tt_routines *tt_host_routines(void);
 
 extern const tt_routines tt_portable_routines, tt_avx2_routines, tt_avx512_routines;
+void tt_avx512_combs(const tt_run_job *job, const tt_pairs *pairs);
 
 /* Asks for a line that will be read some microseconds from now, so into the second-level cache. */
 static inline void tt_prefetch(const uint8_t *address) {

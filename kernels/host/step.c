@@ -39,9 +39,7 @@ static void fill(const tt_step *step, const tt_host_place *to, bool streaming) {
         memcpy(pattern + i, &word, sizeof word);
     tt_host_place from = {.base = pattern, .scale = 0};
     tt_run_job job = {to->type, to->type, step->size, .filling = true, .streaming = streaming};
-    tt_points points;
-    tt_points_start(&points, step, &from, to);
-    tt_host_runs(tt_host_routines(), &job, &points);
+    tt_host_runs(tt_host_routines(), &job, step, &from, to);
 }
 
 void tt_host_step(const tt_step *step, const tt_host_place *from, const tt_host_place *to, bool streaming) {
@@ -51,16 +49,16 @@ void tt_host_step(const tt_step *step, const tt_host_place *from, const tt_host_
         fill(step, to, streaming);
         return;
     }
-    tt_points points;
-    tt_points_start(&points, step, from, to);
     if (step->kind == TT_TILES) {
+        tt_points points;
+        tt_points_start(&points, step, from, to);
         tt_host_tiles(tt_host_routines(), step, &points, streaming);
         return;
     }
     bool typed = step->kind == TT_COPY;
     tt_run_job job = {typed ? from->type : TT_UINT8, typed ? to->type : TT_UINT8, step->size, .streaming = streaming};
     job.resumed = step->kind == TT_READ && from->place.banks > 1;
-    tt_host_runs(tt_host_routines(), &job, &points);
+    tt_host_runs(tt_host_routines(), &job, step, from, to);
 }
 
 void tt_host_copy(void *to, const void *from, size_t bytes, bool streaming) {

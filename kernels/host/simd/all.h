@@ -7,7 +7,7 @@
 #include "kernels/host/simd/tiles.h"
 #include "kernels/host/simd/transpose.h"
 
-#define ROUTINES(name)                                                                                                 \
-    { name, copy_bytes, move_runs, transpose, choose_tile_routine, evaluate, gather, multiply, expand, PAIR }
+#define ROUTINES(name, combs)                                                                                          \
+    { name, copy_bytes, move_runs, transpose, choose_tile_routine, combs, evaluate, gather, multiply, expand, PAIR }
 
 #endif

@@ -84,7 +84,7 @@ INLINE floats bounded(floats value, floats least, floats most) {
 
 #include "kernels/host/simd/all.h"
 
-const tt_routines tt_avx2_routines = ROUTINES("avx2");
+const tt_routines tt_avx2_routines = ROUTINES("avx2", NULL);
 
 #ifdef __clang__
 #pragma clang attribute pop
