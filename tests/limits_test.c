@@ -162,6 +162,15 @@ Test(limits, one_absurd_node_compiles) {
         expect_compiled(compile_node(rows[i][0], rows[i][1], rows[i][2]), rows[i][1]);
 }
 
+/* Its products are not many, but the grid of cores would cover it in 50,000 steps. */
+Test(limits, a_tall_matmul_compiles) {
+    expect_compiled(
+        compile_repeated("{'machine': 'p150', 'inputs': [{'name': 'a', " TILES(
+                             "100000000, 32") "}, {'name': 'b', " TILES("32, 32") "}], ",
+                         "", 0, "'nodes': [{'name': 'r', 'op': 'matmul', 'inputs': ['a', 'b']}], 'outputs': ['r']}"),
+        "tall");
+}
+
 Test(limits, thousands_of_splits_compile) {
     enum { PARTS = 5000 };
     tt_text text = {0};

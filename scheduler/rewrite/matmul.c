@@ -6,10 +6,10 @@
 #include "scheduler/rewrite/rewrite.h"
 
 enum {
-    LEAST_PRODUCTS = 64,     /* of tiles; for fewer, the cores read their operands themselves */
-    MOST_PRODUCTS = 1 << 20, /* for each core; likewise for more, as the grid's passes grow with the products */
-    FEW_ROWS = 2,            /* of tiles */
-    MOST_BLOCK = 6,          /* tiles on a side of one core's part of the result */
+    LEAST_PRODUCTS = 64, /* of tiles; for fewer, the cores read their operands themselves */
+    MOST_STEPS = 4096,   /* of the grid; likewise for more, as each step is passes to plan */
+    FEW_ROWS = 2,        /* of tiles */
+    MOST_BLOCK = 6,      /* tiles on a side of one core's part of the result */
     PANEL_BYTES = 256 << 10
 };
 enum { DOWN, ACROSS };
@@ -20,6 +20,8 @@ typedef struct grid {
     uint32_t cores[2]; /* down and across */
     uint32_t block[2]; /* elements of the result on one core */
     uint32_t stretch;  /* of K */
+    uint32_t reserve;  /* bytes of L1 on each core */
+    uint64_t steps;    /* a stretch of a part of the result is one */
 } grid;
 
 static uint32_t tiles(uint64_t elements) {
@@ -35,9 +37,11 @@ static uint32_t even_part(uint32_t total, uint64_t most) {
     return (uint32_t)tt_ceil_div(total, tt_ceil_div(total, tt_max(most, 1)));
 }
 
+/* The first input's matrices count as one, with their rows together. */
 static grid choose_grid(tt_deriver *d, const tt_vertex *a, const tt_vertex *b) {
-    tt_plan *plan = d->plan;
-    const uint32_t size[] = {tiles(tt_height(&a->tensor.type)), tiles(tt_width(&b->tensor.type))};
+    const tt_plan *plan = d->plan;
+    const uint32_t size[] = {tiles((uint64_t)tt_matrix_count(&a->tensor.type) * tt_height(&a->tensor.type)),
+                             tiles(tt_width(&b->tensor.type))};
     grid g = {d, size[DOWN] <= FEW_ROWS, {plan->rows, plan->columns}};
     if (g.streams)
         g = (grid){d, true, {1, tt_plan_workers(plan)}};
@@ -55,7 +59,10 @@ static grid choose_grid(tt_deriver *d, const tt_vertex *a, const tt_vertex *b) {
     g.stretch = stretch * TT_TILE;
     const uint64_t sums = (uint64_t)block[DOWN] * block[ACROSS] * TT_CARRY_TILE_BYTES;
     const uint64_t bytes = stretch == inner ? stretch * per_tile : 2 * (stretch * per_tile + sums);
-    plan->reserve = (uint32_t)tt_min(tt_max(plan->reserve, bytes), plan->machine->arch->l1_bytes * 2 / 3);
+    g.reserve = (uint32_t)tt_min(bytes, plan->machine->arch->l1_bytes * 2 / 3);
+    g.steps = tt_ceil_div(inner, stretch);
+    for (int side = DOWN; side <= ACROSS; side++)
+        g.steps *= tt_ceil_div(size[side], (uint64_t)g.cores[side] * block[side]);
     return g;
 }
 
@@ -157,13 +164,17 @@ static void place_weights(const grid *g, tt_vertex *weights) {
         weights->hint = hint_of(g, used, ACROSS, (uint32_t[]){tt_padded_height(type), g->block[ACROSS]}, 2);
 }
 
+/* NULL, with nothing derived, if that would take too many steps. */
 static tt_vertex *multiply_on_grid(tt_deriver *d, tt_vertex *a, tt_vertex *b, tt_dtype dtype) {
+    const grid g = choose_grid(d, a, b);
+    if (g.steps > MOST_STEPS)
+        return NULL;
+    d->plan->reserve = (uint32_t)tt_max(d->plan->reserve, g.reserve);
     tt_vertex *inputs[] = {as_matrix(d, a), as_matrix(d, b)};
     if (d->status)
         return a;
     if (tt_matrix_count(&a->tensor.type) > 1 && tt_height(&a->tensor.type) % TT_TILE)
         inputs[DOWN] = tt_derive_tiles(d, inputs[DOWN], true);
-    const grid g = choose_grid(d, inputs[DOWN], inputs[ACROSS]);
     if (g.streams)
         place_weights(&g, b);
     const tt_memory_config *hint = NULL;
@@ -185,10 +196,9 @@ tt_vertex *tt_rewrite_matmul(tt_deriver *d, tt_vertex *const *inputs) {
     type.shape[type.rank - 1] = tt_width(&b->tensor.type);
     d->status = tt_broadcast_shapes(&type, &b->tensor.type, 2);
     const uint64_t products = tt_padded_bytes(&type) / TT_CARRY_TILE_BYTES * tiles(tt_width(&a->tensor.type));
-    const bool suits_grid = products >= LEAST_PRODUCTS && products / tt_plan_workers(d->plan) <= MOST_PRODUCTS;
-    if (suits_grid && tt_matrix_count(&b->tensor.type) == 1 && !origin->workers.count)
+    if (products >= LEAST_PRODUCTS && tt_matrix_count(&b->tensor.type) == 1 && !origin->workers.count)
         product = multiply_on_grid(d, a, b, biased || origin->type.dtype != TT_BFLOAT16 ? TT_FLOAT32 : TT_BFLOAT16);
-    else
+    if (!product)
         product = tt_derive(d, &tt_op_matmul, (tt_vertex *[]){a, b}, 2, &type, &(tt_arguments){0});
     if (biased && !tt_same_shape(&product->tensor.type, &type)) {
         /* A bias of one row can join the maths before that is given its batch again. */
