@@ -21,7 +21,8 @@ static tt_status find_machine(const tt_graph *graph, const tt_compile_options *o
         TT_TRY(tt_machine_find(options->machine, arena, machine));
     else
         TT_TRY(tt_item_blame(&graph->settings, tt_machine_find(named ? named->text : "n150", arena, machine)));
-    return backend->discover ? backend->discover(machine) : TT_OK;
+    TT_TRY(backend->discover ? backend->discover(machine) : TT_OK);
+    return tt_machine_disable(machine, options->disable_links, options->disable_chips);
 }
 
 /* The path is made absolute, so that the program finds the file from any folder. The file need not be there yet. */

@@ -6,7 +6,7 @@
 
 /* The lane or router behind one of a timing's cores. */
 typedef struct issuer {
-    uint32_t chip, noc;
+    uint32_t chip;
     tt_xy at;
     const char *processor;
 } issuer;
@@ -18,11 +18,10 @@ static tt_xy position(const tt_program *program, uint32_t chip, uint32_t node) {
 static issuer issuer_of(const tt_program *program, size_t core) {
     if (core < program->lanes.count) {
         const tt_lane_program *lane = &program->lanes.items[core];
-        return (issuer){lane->chip, lane->lane, position(program, lane->chip, lane->node),
-                        lane->lane ? "NCRISC" : "BRISC"};
+        return (issuer){lane->chip, position(program, lane->chip, lane->node), lane->lane ? "NCRISC" : "BRISC"};
     }
     const tt_router_program *router = &program->routers.items[core - program->lanes.count];
-    return (issuer){router->chip, 0, position(program, router->chip, TT_FIRST_ETHERNET + router->channel), "ERISC"};
+    return (issuer){router->chip, position(program, router->chip, TT_FIRST_ETHERNET + router->channel), "ERISC"};
 }
 
 static void begin_event(const issuer *who, uint64_t time, tt_text *text) {
@@ -38,15 +37,15 @@ static void write_zone(const issuer *who, uint64_t time, const char *phase, tt_t
 static void write_transfer(const tt_program *program, const issuer *who, const tt_transfer *transfer, tt_text *text) {
     const tt_xy far = position(program, who->chip, transfer->node);
     begin_event(who, transfer->time, text);
-    tt_text_print(text, ",\"noc\":\"NOC_%u\",\"vc\":-1,\"dst_device_id\":%u,\"num_bytes\":%u,", who->noc, who->chip,
-                  transfer->bytes);
+    tt_text_print(text, ",\"noc\":\"NOC_%u\",\"vc\":-1,\"dst_device_id\":%u,\"num_bytes\":%u,", transfer->noc,
+                  who->chip, transfer->bytes);
     if (transfer->kind != TT_MULTICAST) {
         tt_text_print(text, "\"type\":\"%s\",\"dx\":%u,\"dy\":%u}", transfer->kind == TT_READ ? "READ" : "WRITE_",
                       far.x, far.y);
         return;
     }
     const tt_xy corner = position(program, who->chip, transfer->corner);
-    const tt_xy first = who->noc ? corner : far, last = who->noc ? far : corner;
+    const tt_xy first = transfer->noc ? corner : far, last = transfer->noc ? far : corner;
     tt_text_print(text,
                   "\"type\":\"WRITE_MULTICAST\",\"mcast_start_x\":%u,\"mcast_start_y\":%u,\"mcast_end_x\":%u,"
                   "\"mcast_end_y\":%u}",

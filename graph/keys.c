@@ -58,7 +58,7 @@ static const tt_key fabric_keys[] = {
     {.name = "slots", .kind = TT_KEY_INTEGER, .least = 1, .most = 32, .help = "Packets that a router's channel holds"},
     {.name = "max_payload",
      .kind = TT_KEY_INTEGER,
-     .least = 32,
+     .least = 16,
      .most = 16384,
      .help = "Bytes in the largest packet's payload"},
     {0},

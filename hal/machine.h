@@ -3,6 +3,7 @@
 #define TT_HAL_MACHINE_H
 
 #include "base/arithmetic.h"
+#include "base/bits.h"
 #include "base/text.h"
 #include "kernels/node.h"
 
@@ -27,12 +28,14 @@ const tt_arch *tt_arch_of(tt_arch_id id);
 typedef struct tt_link {
     bool up;
     uint8_t chip, channel; /* the far end */
+    bool disabled;         /* it is cabled, but not up */
 } tt_link;
 
 typedef struct tt_chip {
     uint32_t harvested_workers, harvested_dram, harvested_ethernet; /* masks, as in a tt-umd cluster descriptor */
     uint32_t columns, rows, dram_banks;                             /* what that leaves */
     tt_link links[TT_ETHERNET_CHANNELS];                            /* by logical channel */
+    bool disabled; /* nothing is to be put on it, and its links are not up */
 } tt_chip;
 
 typedef struct tt_machine {
@@ -50,6 +53,17 @@ tt_status tt_machine_find(const char *name, tt_arena *arena, tt_machine *machine
 /* The chips of a logical mesh, row by row. Its neighbours are linked wherever the machine allows, and then also the two
  * ends of its rows and columns. */
 tt_status tt_machine_embed(const tt_machine *machine, uint32_t rows, uint32_t columns, uint32_t *chips);
+
+/* Orders `length` of the chips `among`, or with NULL of any, so that each is linked to the next and, if it can, the
+ * last to the first. */
+typedef enum tt_chain { TT_NO_CHAIN, TT_OPEN_CHAIN, TT_CLOSED_CHAIN } tt_chain;
+tt_chain tt_machine_chain(const tt_machine *machine, const tt_bits *among, uint32_t length, uint32_t *chips);
+
+/* How many links are up between two chips. */
+uint32_t tt_links_between(const tt_machine *machine, uint32_t chip, uint32_t other);
+
+/* Takes parts out of use. The lists, which may be NULL, are as in tt_compile_options. */
+tt_status tt_machine_disable(tt_machine *machine, const char *links, const char *chips);
 
 /* A chip with no links yet. Fails if the masks name parts that the architecture lacks, or leave none. */
 tt_status tt_chip_make(const tt_arch *arch, uint32_t harvested_workers, uint32_t harvested_dram,

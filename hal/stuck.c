@@ -1,6 +1,7 @@
 /* Saying who waits for whom. */
 #include "hal/backend.h"
 #include "hal/routes.h"
+#include "hal/verify/checks.h"
 
 static bool adds_to(const tt_program *program, const tt_lane_program *lane, const tt_command *command,
                     const tt_lane_program *waiter, uint32_t counter) {
@@ -45,6 +46,16 @@ static void describe(const tt_program *program, const tt_lane_program *lane, con
     }
 }
 
+/* A verified program's routers always drain. */
+static void blame_routers(const tt_program *program, tt_text *text) {
+    tt_arena scratch = {0};
+    tt_status fault = tt_verify_fabric(program, &scratch);
+    if (tt_status_code(fault) == TT_INVALID)
+        tt_text_print(text, "\n  %s", tt_status_message(fault));
+    tt_status_free(fault);
+    tt_arena_release(&scratch);
+}
+
 tt_status tt_stuck_error(const tt_program *program, const tt_lane_stop *lanes) {
     enum { MOST_LISTED = 16 };
     tt_text text = {0};
@@ -55,6 +66,7 @@ tt_status tt_stuck_error(const tt_program *program, const tt_lane_stop *lanes) {
             describe(program, lane, lanes, &text);
     if (stuck > MOST_LISTED)
         tt_text_print(&text, "\n  and %zu more", stuck - MOST_LISTED);
+    blame_routers(program, &text);
     return tt_text_error(&text, TT_RUN_FAILED);
 }
 

@@ -99,6 +99,9 @@ typedef struct tt_compile_options {
     const char *machine; /* overrides the graph's */
     const char *backend; /* schedule for the links that this back end finds; default: the machine's own */
     bool no_fuse;        /* store each node's result whole before the next node starts */
+    /* Parts to leave unused, with commas between them. */
+    const char *disable_links; /* "0:8" is the link on channel 8 of chip 0, and "0-4" all between chips 0 and 4 */
+    const char *disable_chips; /* such as "3,5" */
 } tt_compile_options;
 
 /* Schedules and verifies. The program does not refer to the graph. */

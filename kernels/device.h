@@ -25,6 +25,8 @@ typedef struct tt_dev_calls {
     void (*compute)(tt_dev *dev, const tt_math *math, const tt_math_block *block);
     /* Whether all that this core has started, other than on its link, has finished. */
     bool (*idle)(tt_dev *dev);
+    /* Whether the writes and multicasts that were started before it last said yes have all read their sources. */
+    bool (*flushed)(tt_dev *dev);
 
     /* Single transfers of any size above 0, between the core's own L1 and a node. */
     void (*read)(tt_dev *dev, uint32_t node, uint32_t from, uint32_t to, uint32_t bytes);
@@ -38,10 +40,15 @@ typedef struct tt_dev_calls {
     void (*bump)(tt_dev *dev, uint32_t node, uint32_t stream, uint32_t amount);
     uint32_t (*stream)(tt_dev *dev, uint32_t stream);
 
+    /* On an Ethernet core: a write to another, and then a bump there by `count`, on either NoC. Only what takes the
+     * same NoC stays in order. */
+    void (*forward)(tt_dev *dev, uint32_t noc, uint32_t node, uint32_t to, uint32_t from, uint32_t bytes,
+                    uint32_t stream, uint32_t count);
+
     /* On an Ethernet core. Only ask for a send or bump when the link is ready: neither checks the queue itself.
-     * A send takes bytes, a multiple of 16, and ends with a bump of `stream` by 1. */
+     * A send takes bytes, a multiple of 16. */
     bool (*link_ready)(tt_dev *dev);
-    void (*link_send)(tt_dev *dev, uint32_t to, uint32_t from, uint32_t bytes, uint32_t stream);
+    void (*link_send)(tt_dev *dev, uint32_t to, uint32_t from, uint32_t bytes);
     void (*link_bump)(tt_dev *dev, uint32_t stream, uint32_t amount);
 } tt_dev_calls;
 
@@ -52,6 +59,22 @@ typedef struct tt_dev_calls {
 /* The core's own L1, as it is now: on a chip that caches L1, call it again after another has written. */
 static inline void *tt_dev_l1(tt_dev *dev, uint32_t address) {
     return dev->l1 + address;
+}
+
+/* Comes between the core's own stores and a transfer that reads them. */
+static inline void tt_dev_settle(tt_dev *dev) {
+    (void)dev;
+}
+
+/* A stream of the core's own, in the form that is quickest to read. */
+typedef uint32_t tt_stream_name;
+
+static inline tt_stream_name tt_stream_named(uint32_t stream) {
+    return stream;
+}
+
+static inline uint32_t tt_dev_look(tt_dev *dev, tt_stream_name stream) {
+    return dev->calls->stream(dev, stream);
 }
 
 #endif

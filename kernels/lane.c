@@ -8,78 +8,106 @@
 #define CARRY_ON TT_LANE_DONE
 
 void tt_lane_start(tt_lane *lane, tt_dev *dev, const tt_lane_setup *setup) {
-    *lane = (tt_lane){.setup = setup, .command = setup->paged ? NULL : tt_dev_l1(dev, setup->window)};
+    *lane = (tt_lane){.setup = setup,
+                      .command = setup->paged ? NULL : tt_dev_l1(dev, setup->window),
+                      .producer = tt_producer_of(&setup->outlet),
+                      .headers = tt_slots_at(setup->headers, setup->outlet.slots)};
 }
 
-/* ---- Packets ---- */
-
-/* Where the next packet's header is to be built, or NULL if the outlet is full. It is free when its slot is. */
-static tt_packet *next_header(tt_lane *lane, tt_dev *dev) {
-    const tt_lane_setup *setup = lane->setup;
-    if (!tt_outlet_has_room(dev, &setup->outlet, &lane->producer))
-        return NULL;
-    return tt_dev_l1(dev, setup->headers + lane->producer.slot * TT_PACKET_HEADER);
-}
+/* ---- Packets. The outlet has room, and so the next header is free too. ---- */
 
 /* `source` is where the payload's first byte in use is, after `lead` unused ones. */
-static void post(tt_lane *lane, tt_dev *dev, uint32_t source, uint32_t lead, uint32_t payload_size) {
-    const tt_lane_setup *setup = lane->setup;
-    const tt_outlet *outlet = &setup->outlet;
-    uint32_t slot = tt_outlet_slot(outlet, &lane->producer, TT_PACKET_HEADER + setup->max_payload);
-    if (payload_size)
-        TT_DEV(write, dev, outlet->node, slot + TT_PACKET_HEADER + lead, source, payload_size - lead);
-    TT_DEV(write, dev, outlet->node, slot, setup->headers + lane->producer.slot * TT_PACKET_HEADER, TT_PACKET_HEADER);
-    tt_outlet_commit(dev, outlet, &lane->producer);
+TT_HOT void post(tt_lane *lane, tt_dev *dev, uint32_t source, uint32_t lead, uint32_t bytes, uint32_t max_payload) {
+    tt_producer *producer = &lane->producer;
+    const uint32_t slot = tt_producer_take(producer, 1, TT_PACKET_HEADER + max_payload);
+    const uint32_t header = tt_slots_take(&lane->headers, 1, TT_PACKET_HEADER);
+    if (bytes)
+        TT_DEV(write, dev, producer->node, slot + TT_PACKET_HEADER + lead, source, bytes);
+    tt_dev_settle(dev);
+    TT_DEV(write, dev, producer->node, slot, header, TT_PACKET_HEADER);
+    TT_DEV(bump, dev, producer->node, producer->filled, 1);
 }
 
 static tt_lane_state run_post(tt_lane *lane, tt_dev *dev, const tt_post *command) {
-    tt_packet *header = next_header(lane, dev);
-    if (!header)
+    if (!tt_producer_room(dev, &lane->producer, 1))
         return TT_LANE_WAITS_FOR_SLOT;
-    *header = command->packet;
-    post(lane, dev, command->source, 0, command->packet.payload_size);
+    *(tt_packet *)tt_dev_l1(dev, lane->headers.next) = command->packet;
+    post(lane, dev, command->source, 0, command->packet.payload_size, lane->setup->max_payload);
     return CARRY_ON;
 }
 
-/* Long runs are cut into packets. Short ones that lie close together and go to one bank share a packet. */
+/* A send, within its innermost loop. */
+typedef struct sender {
+    uint32_t route, size, max_payload;
+    uint32_t source, pitch;
+    tt_cursor cursor;
+    uint32_t left; /* runs */
+} sender;
+
+TT_HOT void send_bytes(tt_lane *lane, tt_dev *dev, const sender *s, tt_packet_command command, uint8_t node,
+                       uint32_t byte, uint32_t bytes) {
+    tt_packet *header = tt_dev_l1(dev, lane->headers.next);
+    const uint32_t address = s->cursor.address + byte, lead = address % TT_NOC_ALIGNMENT;
+    header->payload_size = (uint16_t)(lead + bytes);
+    header->route = (uint16_t)s->route;
+    header->command = (uint8_t)command;
+    header->node = node;
+    header->address = address;
+    if (command == TT_PACKET_SCATTER) {
+        header->run = s->size;
+        header->pitch = s->pitch;
+        header->stride = s->cursor.address_step;
+    }
+    post(lane, dev, s->source + byte, lead, bytes, s->max_payload);
+}
+
+/* Cuts long runs into packets. False if the outlet fills up first. */
+TT_HOT bool send_run(tt_lane *lane, tt_dev *dev, const sender *s, uint8_t node) {
+    for (uint32_t byte = lane->byte; byte < s->size;) {
+        const uint32_t room = s->max_payload - (s->cursor.address + byte) % TT_NOC_ALIGNMENT;
+        if (!tt_producer_room(dev, &lane->producer, 1)) {
+            lane->byte = byte;
+            return false;
+        }
+        send_bytes(lane, dev, s, TT_PACKET_WRITE, node, byte, s->size - byte < room ? s->size - byte : room);
+        byte += room;
+    }
+    lane->byte = 0;
+    return true;
+}
+
+/* Short runs that lie close together and go to one bank share a packet. */
+static __attribute__((noinline)) void send_row(tt_lane *restrict lane, tt_dev *restrict dev, const tt_place *to,
+                                               const sender *start) {
+    sender s = *start;
+    const bool shares = !s.cursor.bank_step && s.pitch >= s.size && s.pitch - s.size < s.size + TT_NOC_ALIGNMENT &&
+                        s.pitch + s.size <= s.max_payload && s.size + TT_NOC_ALIGNMENT <= s.max_payload;
+    while (shares && s.left && tt_producer_room(dev, &lane->producer, 1)) {
+        const uint32_t fit = (s.max_payload - s.cursor.address % TT_NOC_ALIGNMENT - s.size) / s.pitch + 1;
+        const uint32_t runs = s.left < fit ? s.left : fit;
+        send_bytes(lane, dev, &s, TT_PACKET_SCATTER, to->nodes[s.cursor.bank], 0, (runs - 1) * s.pitch + s.size);
+        s.source += runs * s.pitch;
+        s.cursor.address += runs * s.cursor.address_step;
+        s.left -= runs;
+    }
+    for (; !shares && s.left && send_run(lane, dev, &s, to->nodes[s.cursor.bank]); s.left--) {
+        s.source += s.pitch;
+        tt_cursor_next(&s.cursor, to);
+    }
+    lane->run += start->left - s.left;
+}
+
 static tt_lane_state run_send(tt_lane *lane, tt_dev *dev, const tt_step *step, const tt_place *from,
                               const tt_place *to) {
-    const uint32_t runs = tt_point_count(step->loops, step->loop_count), size = step->size;
-    const uint32_t max_payload = lane->setup->max_payload;
+    const uint32_t runs = tt_point_count(step->loops, step->loop_count);
     const tt_loop inner = tt_step_loop(step, 0);
-    const uint32_t pitch = inner.from.bytes;
-    const bool close = pitch >= size && pitch - size < size + TT_NOC_ALIGNMENT;
-
     while (lane->run < runs) {
-        tt_packet *header = next_header(lane, dev);
-        if (!header)
+        if (!tt_producer_room(dev, &lane->producer, 1))
             return TT_LANE_WAITS_FOR_SLOT;
         const tt_offsets at = tt_point_at(step->loops, step->loop_count, lane->run);
-        const tt_cursor cursor = tt_cursor_at(to, at.to, inner.to);
-        const uint32_t address = cursor.address + lane->byte, source = from->address + at.from.bytes + lane->byte;
-        const uint32_t lead = address % TT_NOC_ALIGNMENT, room = max_payload - lead;
-        uint32_t bytes = size - lane->byte, shared = 1;
-        if (bytes > room) {
-            bytes = room;
-            lane->byte += room;
-        } else {
-            if (close && !cursor.bank_step && !lane->byte) {
-                uint32_t left = inner.count - lane->run % inner.count, fit = (room - size) / pitch + 1;
-                shared = left < fit ? left : fit;
-                bytes += (shared - 1) * pitch;
-            }
-            lane->run += shared;
-            lane->byte = 0;
-        }
-        *header = (tt_packet){.payload_size = (uint16_t)(lead + bytes),
-                              .route = (uint16_t)step->value,
-                              .command = shared > 1 ? TT_PACKET_SCATTER : TT_PACKET_WRITE,
-                              .node = to->nodes[cursor.bank],
-                              .address = address,
-                              .run = size,
-                              .pitch = pitch,
-                              .stride = cursor.address_step};
-        post(lane, dev, source, lead, lead + bytes);
+        send_row(lane, dev, to,
+                 &(sender){step->value, step->size, lane->setup->max_payload, from->address + at.from.bytes,
+                           inner.from.bytes, tt_cursor_at(to, at.to, inner.to), inner.count - lane->run % inner.count});
     }
     lane->run = 0;
     return CARRY_ON;

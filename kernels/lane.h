@@ -31,6 +31,7 @@ typedef struct tt_lane {
     uint32_t step;      /* the step of that turn, */
     uint32_t run, byte; /* and the place in a send */
     tt_producer producer;
+    tt_slots headers;
 } tt_lane;
 
 /* `setup` must outlive the lane. */

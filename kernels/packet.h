@@ -28,7 +28,7 @@ typedef struct tt_packet {
 
 enum {
     TT_PACKET_HEADER = 32,
-    TT_SMALLEST_PAYLOAD = 32, /* the range of a fabric's max_payload, which is a multiple of 16 */
+    TT_SMALLEST_PAYLOAD = 16, /* the range of a fabric's max_payload, which is a multiple of 16 */
     TT_LARGEST_PAYLOAD = 16384,
     TT_MOST_SLOTS = 32,
 

@@ -1,6 +1,6 @@
 /* A piece is done by the cores that hold its result, or else by those that hold its source, since neither needs a
  * stage for that end. Otherwise it is spread evenly. Large transfers to or from such cores are steered over both NoCs.
- * What goes to another chip is done by the routes' gateways. */
+ * */
 #include "scheduler/distribute.h"
 
 #include "scheduler/lower.h"
@@ -19,8 +19,7 @@ typedef struct distributor {
     tt_work *work;
     const tt_vertex *leader;
     uint32_t chip; /* where the work is done */
-    tt_trees trees;
-    uint32_t next_tree, node, next_lane;
+    uint32_t node, next_lane;
     bool is_huge, steers;
     tt_arena *scratch;
     tt_flows *flows;
@@ -28,9 +27,9 @@ typedef struct distributor {
 
 typedef tt_status (*assignment)(distributor *d, const tt_piece *part);
 
-static tt_status assign(distributor *d, const tt_piece *piece, uint32_t node, uint32_t lane, const tt_route *route) {
+static tt_status assign(distributor *d, const tt_piece *piece, uint32_t node, uint32_t lane) {
     tt_lowering lowering;
-    TT_TRY(tt_open_lowering(d->work, d->leader, piece, d->chip, node, lane, route, &lowering));
+    TT_TRY(tt_open_lowering(d->work, d->leader, piece, d->chip, node, lane, NULL, &lowering));
     return tt_lower(&lowering, piece);
 }
 
@@ -59,26 +58,19 @@ static uint32_t share(const tt_piece *piece, uint64_t total, uint64_t takers) {
 }
 
 static tt_status give_to_next_lane(distributor *d, const tt_piece *part) {
-    return assign(d, part, d->node, d->next_lane++ % TT_LANES, NULL);
+    return assign(d, part, d->node, d->next_lane++ % TT_LANES);
 }
 
 /* A transfer that is worth two commands is shared between the core's two NoCs. */
 static tt_status give_to_core(distributor *d, const tt_piece *part, uint32_t node) {
     if (tt_piece_bytes(part) < SMALLEST_SHARE || !tt_is_transfer(d->work->plan, part))
-        return assign(d, part, node, 0, NULL);
+        return assign(d, part, node, 0);
     d->node = node;
     return split(d, part, TT_LANES, give_to_next_lane);
 }
 
 static tt_status give_to_next_worker(distributor *d, const tt_piece *part) {
     return give_to_core(d, part, tt_work_next_worker(d->work, d->leader, d->chip));
-}
-
-static tt_status give_to_next_tree(distributor *d, const tt_piece *part) {
-    const tt_tree *tree = &d->trees.items[d->next_tree++ % d->trees.count];
-    TT_EACH (route, *tree)
-        TT_TRY(assign(d, part, (*route)->gateway, 0, *route));
-    return TT_OK;
 }
 
 /* ---- By owner ---- */
@@ -99,7 +91,7 @@ static tt_status give_to_owners(distributor *d, const tt_piece *piece, const tt_
     if (!tt_may_work(d->leader, owner))
         return give_to_next_worker(d, piece);
     if (d->is_huge)
-        return assign(d, piece, owner, 0, NULL);
+        return assign(d, piece, owner, 0);
     const bool is_home = side == TT_RESULT || !tt_has_owners(tt_storage_of(d->leader)); /* as a flow has it */
     if (!d->steers || !is_home || !tt_is_transfer(d->work->plan, piece))
         return give_to_core(d, piece, owner);
@@ -144,18 +136,6 @@ static bool comes_from(const tt_piece *piece, uint32_t chip) {
     return piece->source && piece->source->tensor.chip == chip;
 }
 
-static tt_status send_from(distributor *d, const tt_pieces *pieces, uint64_t bytes) {
-    tt_bits others = d->leader->round.chips;
-    tt_bits_remove(&others, d->chip);
-    if (!bytes || !tt_bits_count(&others))
-        return TT_OK;
-    TT_TRY(tt_fabric_route(d->work->fabric, d->chip, &others, bytes, d->leader->round.links, &d->trees));
-    TT_EACH (piece, *pieces)
-        if (comes_from(*piece, d->chip))
-            TT_TRY(split(d, *piece, (uint32_t)tt_min(share(*piece, 0, 1), d->trees.count), give_to_next_tree));
-    return TT_OK;
-}
-
 static tt_status steer(tt_work *work, const tt_vertex *leader, uint32_t chip, const tt_flows *flows,
                        tt_arena *scratch) {
     tt_loads loads;
@@ -179,7 +159,6 @@ static tt_status distribute(tt_work *work, const tt_vertex *leader, const tt_pie
             (uint64_t)STEERED_BYTES * work->plan->leaders.count * tt_bits_count(&leader->round.chips);
         distributor d = {work,    leader,      chip, .is_huge = from[chip] > MOST_STEERED_BYTES, from[chip] >= worth,
                          scratch, &flows[chip]};
-        TT_TRY(send_from(&d, pieces, from[chip]));
         TT_EACH (piece, *pieces)
             if (tt_bits_has(&leader->round.chips, chip) && (!(*piece)->source || comes_from(*piece, chip)))
                 TT_TRY(do_on_chip(&d, *piece, from[chip] + filled));

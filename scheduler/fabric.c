@@ -1,86 +1,45 @@
-/* Choosing routes.
- *
- * Chips are ranked by their distance from one of them, so each link leads up or down. A route goes up and then down on
- * virtual channel 0, and may do so once more on channel 1. Waits between queues then follow a fixed order and cannot
- * form a cycle; on a mesh or torus, every shortest distance can still be kept.
- *
- * A route keeps to one plane: the n-th of the parallel links between each two neighbours. */
+/* Choosing routes. Each demand is cut into equal shares, and each share gets a tree in one plane. The trees of demands
+ * that run at the same time are grown more than once, each time against the loads of all the others. */
 #include "scheduler/fabric.h"
 
-#include "base/map.h"
-#include "scheduler/network.h"
+#include <math.h>
+
 #include "scheduler/routers.h"
 
 enum {
-    PHASES = 2 * TT_CHANNELS, /* up and down on each channel */
-    BYTES_PER_TREE = 16 << 10 /* less is not worth another link */
+    BYTES_PER_TREE = 16 << 10,   /* in all of a wave, less is not worth another link, */
+    BYTES_PER_DETOUR = 64 << 10, /* nor this a longer way */
+    FEW_DEMANDS = 2,             /* More would only take each other's links by their detours. */
+    MOST_TREES = 64,
+    SWEEPS = 3
 };
-
-/* The links from a chip to one neighbour. */
-typedef struct bundle {
-    uint32_t chip, count;
-    uint8_t channels[TT_ETHERNET_CHANNELS];
-} bundle;
-
-typedef struct known_tree {
-    tt_tree routes;
-    TT_VECTOR(double *) loads; /* of its links */
-} known_tree;
 
 struct tt_fabric {
     tt_plan *plan;
     tt_arena *arena;
     tt_routers routers;
-    tt_network states;                 /* a vertex for each chip and phase */
-    TT_VECTOR(const bundle *) bundles; /* one for each of its edges */
-    uint32_t planes;
-    double (*loads)[TT_ETHERNET_CHANNELS]; /* bytes sent, by chip and channel */
-    tt_map known;
-    TT_VECTOR(known_tree) trees;
-    uint32_t route_count;
-    uint32_t *next_plane; /* by chip */
+    TT_VECTOR(tt_plane *) planes;
+    tt_link_loads *loads;
+    uint32_t next_plane;
+    tt_map known; /* routes, by their hops */
+    TT_VECTOR(tt_route *) routes;
+    tt_hops branch;
+    tt_ids places; /* of a tree's hops in `branch` */
 };
 
-static uint32_t rank_of(const tt_plan *plan, uint32_t chip) {
-    const uint32_t chips = plan->machine->chip_count, *hops = plan->hops + (size_t)chip * chips;
-    uint32_t root = 0;
-    while (hops[root] == TT_NONE)
-        root++;
-    return hops[root] * chips + chip;
-}
+typedef struct share {
+    tt_demand *demand;
+    tt_plane *plane;
+    tt_tree_wish wish;
+    tt_hops hops;
+} share;
 
-static tt_status add_bundle(tt_fabric *fabric, uint32_t chip, uint32_t neighbour) {
-    bundle *links = NULL;
-    TT_NEW(fabric->arena, links, 1);
-    links->chip = chip;
-    /* Both ends must count the links in the same order: that of the lower chip's channels. */
-    const tt_link *lower = fabric->plan->machine->chips[tt_min(chip, neighbour)].links;
-    for (uint32_t channel = 0; channel < TT_ETHERNET_CHANNELS; channel++)
-        if (lower[channel].up && lower[channel].chip == tt_max(chip, neighbour))
-            links->channels[links->count++] = (uint8_t)(chip < neighbour ? channel : lower[channel].channel);
-    fabric->planes = (uint32_t)tt_max(fabric->planes, links->count);
-    const uint32_t down = rank_of(fabric->plan, neighbour) > rank_of(fabric->plan, chip);
-    for (uint32_t phase = 0; phase < PHASES; phase++) {
-        const uint32_t next = phase + (phase % 2 != down);
-        if (next < PHASES) {
-            TT_PUSH(fabric->arena, fabric->states.edges, (tt_edge){chip * PHASES + phase, neighbour * PHASES + next});
-            TT_PUSH(fabric->arena, fabric->bundles, links);
-        }
-    }
-    return TT_OK;
-}
-
-static tt_status find_states(tt_fabric *fabric) {
-    const uint32_t chips = fabric->plan->machine->chip_count;
-    fabric->states.vertex_count = chips * PHASES;
-    TT_NEW(fabric->arena, fabric->loads, chips);
-    TT_NEW(fabric->arena, fabric->next_plane, chips);
-    for (uint32_t chip = 0; chip < chips; chip++)
-        for (uint32_t other = 0; other < chips; other++)
-            if (fabric->plan->hops[chip * chips + other] == 1)
-                TT_TRY(add_bundle(fabric, chip, other));
-    return TT_OK;
-}
+typedef struct wave {
+    tt_fabric *fabric;
+    tt_arena *scratch;
+    size_t demands;
+    TT_VECTOR(share) shares;
+} wave;
 
 tt_status tt_fabric_create(tt_plan *plan, tt_program *program, tt_fabric **fabric) {
     TT_NEW(&plan->round_arena, *fabric, 1);
@@ -92,128 +51,196 @@ tt_status tt_fabric_finish(tt_fabric *fabric) {
     return tt_routers_finish(&fabric->routers);
 }
 
-static uint32_t channel_of(const tt_fabric *fabric, uint32_t edge, uint32_t plane) {
-    const bundle *links = fabric->bundles.items[edge];
-    return links->channels[plane % links->count];
-}
-
-static double *load_of(const tt_fabric *fabric, uint32_t edge, uint32_t plane) {
-    return &fabric->loads[fabric->bundles.items[edge]->chip][channel_of(fabric, edge, plane)];
-}
-
-/* Fewest hops first, then the least loaded links, and the second channel only if it saves something. */
-static void weigh(tt_fabric *fabric, uint32_t plane) {
-    double most = 1;
-    for (uint32_t edge = 0; edge < fabric->states.edges.count; edge++)
-        most = *load_of(fabric, edge, plane) > most ? *load_of(fabric, edge, plane) : most;
-    for (uint32_t edge = 0; edge < fabric->states.edges.count; edge++) {
-        tt_edge *e = &fabric->states.edges.items[edge];
-        e->weight = 1 + 0.1 * *load_of(fabric, edge, plane) / most + 0.01 * (e->to % PHASES >= 2);
+static tt_status find_planes(tt_fabric *fabric) {
+    const tt_machine *machine = fabric->plan->machine;
+    uint32_t count = 1;
+    for (uint32_t chip = 0; chip < machine->chip_count; chip++)
+        for (uint32_t channel = 0; channel < TT_ETHERNET_CHANNELS; channel++)
+            count = (uint32_t)tt_max(count, tt_links_between(machine, chip, machine->chips[chip].links[channel].chip));
+    TT_NEW(fabric->arena, fabric->loads, machine->chip_count);
+    for (uint32_t index = 0; index < count; index++) {
+        tt_plane *plane = NULL;
+        TT_TRY(tt_plane_make(fabric->plan, index, &plane));
+        TT_PUSH(fabric->arena, fabric->planes, plane);
     }
-}
-
-typedef struct search {
-    uint32_t root, plane;
-    uint32_t *last_edge;
-    uint32_t *hop_of; /* by state, within the route that is being made */
-    TT_VECTOR(tt_hop) hops;
-} search;
-
-static uint32_t nearest_state(const tt_fabric *fabric, const search *s, uint32_t chip) {
-    uint32_t best = TT_NONE;
-    double shortest = 0;
-    for (uint32_t state = chip * PHASES; state < (chip + 1) * PHASES; state++) {
-        double length = 0;
-        for (uint32_t at = state; s->last_edge[at] != TT_NONE; at = fabric->states.edges.items[s->last_edge[at]].from)
-            length += fabric->states.edges.items[s->last_edge[at]].weight;
-        if (length > 0 && (best == TT_NONE || length < shortest)) {
-            best = state;
-            shortest = length;
-        }
-    }
-    return best;
-}
-
-static uint32_t first_edge(const tt_fabric *fabric, const search *s, uint32_t state) {
-    while (fabric->states.edges.items[s->last_edge[state]].from != s->root)
-        state = fabric->states.edges.items[s->last_edge[state]].from;
-    return s->last_edge[state];
-}
-
-/* Adds the hops that lead to a state and are not in the route yet. hop_of is 1 more than their index. */
-static tt_status add_hops(tt_fabric *fabric, search *s, uint32_t state, known_tree *tree) {
-    if (state == s->root || s->hop_of[state])
-        return TT_OK;
-    const uint32_t edge = s->last_edge[state], before = fabric->states.edges.items[edge].from;
-    TT_TRY(add_hops(fabric, s, before, tree));
-    TT_PUSH(fabric->arena, s->hops,
-            (tt_hop){before / PHASES, channel_of(fabric, edge, s->plane), state % PHASES / 2, s->hop_of[before] - 1});
-    TT_PUSH(fabric->arena, tree->loads, load_of(fabric, edge, s->plane));
-    s->hop_of[state] = (uint32_t)s->hops.count;
     return TT_OK;
 }
 
-/* Takes the chips that are reached by the same first link as the lowest of `left` out of it, as one route. */
-static tt_status add_route(tt_fabric *fabric, search *s, tt_bits *left, known_tree *tree) {
-    const uint32_t first = first_edge(fabric, s, nearest_state(fabric, s, tt_bits_next(left, 0)));
-    tt_route *route = NULL;
-    TT_NEW(fabric->arena, route, 1);
-    *route = (tt_route){fabric->route_count++, s->root / PHASES, channel_of(fabric, first, s->plane)};
-    s->hops.count = 0;
-    TT_EACH_BIT (chip, left) {
-        const uint32_t state = nearest_state(fabric, s, chip);
-        if (first_edge(fabric, s, state) == first) {
-            TT_TRY(add_hops(fabric, s, state, tree));
-            s->hops.items[s->hop_of[state] - 1].delivers = true;
-            tt_bits_add(&route->chips, chip);
-            tt_bits_remove(left, chip);
-        }
+tt_status tt_fabric_check(const tt_fabric *fabric, const tt_demand *demand) {
+    const tt_plan *plan = fabric->plan;
+    const tt_machine *machine = plan->machine;
+    bool faulty = false;
+    TT_EACH_BIT (chip, &demand->to) {
+        if (plan->hops[demand->from * machine->chip_count + chip] != TT_NONE)
+            continue;
+        for (uint32_t end = 0; end < machine->chip_count * TT_ETHERNET_CHANNELS; end++)
+            faulty |= machine->chips[end / TT_ETHERNET_CHANNELS].links[end % TT_ETHERNET_CHANNELS].disabled;
+        return tt_error(TT_INVALID, "chip %u cannot be reached from chip %u: no Ethernet links of %s join them%s", chip,
+                        demand->from, machine->name, faulty ? " without those that are disabled" : "");
     }
-    TT_PUSH(fabric->arena, tree->routes, route);
-    return tt_routers_add(&fabric->routers, s->hops.items, s->hops.count, route);
+    return TT_OK;
 }
 
-static tt_status find_tree(tt_fabric *fabric, uint32_t from, const tt_bits *to, uint32_t plane, known_tree **found) {
-    const struct {
-        tt_bits to;
-        uint32_t from, plane;
-    } key = {*to, from, plane};
-    uint32_t index = (uint32_t)fabric->trees.count;
-    TT_TRY(tt_map_intern(&fabric->known, fabric->arena, &key, sizeof key, &index));
-    if (index == fabric->trees.count) {
-        search s = {from * PHASES, plane};
-        known_tree tree = {0};
-        TT_NEW(fabric->arena, s.last_edge, fabric->states.vertex_count);
-        TT_NEW(fabric->arena, s.hop_of, fabric->states.vertex_count);
-        weigh(fabric, plane);
-        TT_TRY(tt_network_path_tree(&fabric->states, s.root, s.last_edge));
-        for (tt_bits left = *to; tt_bits_count(&left);)
-            TT_TRY(add_route(fabric, &s, &left, &tree));
-        TT_PUSH(fabric->arena, fabric->trees, tree);
+/* ---- Shares ---- */
+
+typedef struct choice {
+    uint32_t count;
+    tt_plane *planes[MOST_TREES];
+    bool detours;
+} choice;
+
+/* One tree in each plane that has a shortest way. A multicast gets two, which can then come to a chip from both sides,
+ * and a large unicast that has the machine to itself gets one for each disjoint way. */
+static tt_status choose_planes(const wave *w, const tt_demand *demand, choice *c) {
+    const tt_fabric *fabric = w->fabric;
+    const uint32_t planes = (uint32_t)tt_min(demand->links, fabric->planes.count);
+    const uint32_t shortest = tt_plane_distance(fabric->planes.items[0], demand->from, &demand->to);
+    const bool multicast = tt_bits_count(&demand->to) > 1;
+    const bool lone = !multicast && w->demands <= FEW_DEMANDS && demand->links > planes;
+    uint32_t ways[TT_ETHERNET_CHANNELS] = {0};
+    for (uint32_t i = 0; i < planes; i++) {
+        if (lone && demand->bytes > 2 * BYTES_PER_DETOUR)
+            TT_TRY(tt_plane_ways(fabric->planes.items[i], demand->from, tt_bits_next(&demand->to, 0), &ways[i]));
+        else if (tt_plane_distance(fabric->planes.items[i], demand->from, &demand->to) == shortest)
+            ways[i] = 1 + multicast;
     }
-    *found = &fabric->trees.items[index];
+    for (uint32_t way = 0; way < TT_ETHERNET_CHANNELS; way++) {
+        for (uint32_t i = 0; i < planes && c->count < MOST_TREES; i++) {
+            const uint32_t plane = (fabric->next_plane + i) % planes;
+            const uint64_t least = way && lone
+                                       ? BYTES_PER_DETOUR
+                                       : tt_max(BYTES_PER_TREE / w->demands, fabric->routers.program->max_payload);
+            if (way < ways[plane] && (!c->count || demand->bytes >= (c->count + 1) * least)) {
+                c->planes[c->count++] = fabric->planes.items[plane];
+                c->detours |= way && lone;
+            }
+        }
+    }
+    if (c->detours && c->count > demand->links && demand->links < TT_ETHERNET_CHANNELS)
+        c->count = demand->links;
     return TT_OK;
+}
+
+static tt_status add_shares(wave *w, tt_demand *demand) {
+    choice c = {0};
+    TT_TRY(choose_planes(w, demand, &c));
+    for (uint32_t i = 0; i < c.count; i++)
+        TT_PUSH(w->scratch, w->shares,
+                (share){demand, c.planes[i], {demand->from, &demand->to, (double)demand->bytes / c.count, c.detours}});
+    w->fabric->next_plane += demand->bytes ? c.count : 0;
+    demand->trees = (tt_trees){0};
+    return TT_OK;
+}
+
+/* What was sent earlier may or may not be over by now, so it only settles ties. */
+static void fade_loads(const wave *w) {
+    const uint32_t ends = w->fabric->plan->machine->chip_count * TT_ETHERNET_CHANNELS;
+    double *loads = (double *)w->fabric->loads, most = 0, largest = 0;
+    TT_EACH (s, w->shares)
+        largest = fmax(largest, s->wish.bytes);
+    for (uint32_t end = 0; end < ends && largest > 0; end++)
+        most = fmax(most, loads[end]);
+    for (uint32_t end = 0; end < ends && 4 * most > largest; end++)
+        loads[end] *= largest / (4 * most);
+}
+
+static void add_loads(const wave *w, const share *s, double sign) {
+    TT_EACH (hop, s->hops)
+        w->fabric->loads[hop->chip][hop->channel] += sign * s->wish.bytes;
+}
+
+/* ---- Routes ---- */
+
+/* The hops of a tree that lie behind the one at `first`, which leaves its root. */
+static tt_status take_branch(tt_fabric *fabric, const tt_hops *tree, size_t first) {
+    fabric->branch.count = fabric->places.count = 0;
+    for (size_t i = 0; i < tree->count; i++) {
+        tt_hop hop = tree->items[i];
+        if (hop.parent != TT_NONE)
+            hop.parent = fabric->places.items[hop.parent];
+        const bool taken = i == first || hop.parent != TT_NONE;
+        TT_PUSH(fabric->arena, fabric->places, taken ? (uint32_t)fabric->branch.count : TT_NONE);
+        if (taken)
+            TT_PUSH(fabric->arena, fabric->branch, hop);
+    }
+    return TT_OK;
+}
+
+static tt_status find_route(tt_fabric *fabric, const tt_hops *hops, tt_route **found) {
+    uint32_t id = (uint32_t)fabric->routes.count;
+    TT_TRY(tt_map_intern(&fabric->known, fabric->arena, hops->items, hops->count * sizeof *hops->items, &id));
+    if (id == fabric->routes.count) {
+        tt_route *route = NULL;
+        TT_NEW(fabric->arena, route, 1);
+        *route = (tt_route){id, hops->items->chip, hops->items->channel};
+        TT_EACH (hop, *hops)
+            if (hop->delivers)
+                tt_bits_add(&route->chips, fabric->plan->machine->chips[hop->chip].links[hop->channel].chip);
+        TT_PUSH(fabric->arena, fabric->routes, route);
+        TT_TRY(tt_routers_add(&fabric->routers, hops, route));
+    }
+    *found = fabric->routes.items[id];
+    return TT_OK;
+}
+
+/* Each route ends with an increment, which holds up the routers on its way. A multicast has only a part of each link,
+ * so a second gateway is worth that only if it is large. */
+static bool is_fed_twice(const share *s) {
+    return s->wish.bytes > (tt_bits_count(s->wish.to) > 1 ? 8 * BYTES_PER_TREE : 0);
+}
+
+static tt_status open_tree(const wave *w, const share *s, double bytes) {
+    tt_fabric *fabric = w->fabric;
+    tt_tree tree = {0};
+    for (size_t first = 0; first < s->hops.count; first++) {
+        if (s->hops.items[first].parent != TT_NONE)
+            continue;
+        tt_route *route = NULL;
+        TT_TRY(take_branch(fabric, &s->hops, first));
+        if (is_fed_twice(s))
+            TT_TRY(tt_routers_next_gateway(&fabric->routers, fabric->branch.items));
+        TT_TRY(find_route(fabric, &fabric->branch, &route));
+        tt_routers_load(&fabric->routers, &fabric->branch, bytes);
+        TT_PUSH(fabric->arena, tree, route);
+    }
+    TT_PUSH(fabric->arena, s->demand->trees, tree);
+    return TT_OK;
+}
+
+static tt_status route_wave(wave *w, tt_demand *demands) {
+    tt_fabric *fabric = w->fabric;
+    if (!fabric->planes.count)
+        TT_TRY(find_planes(fabric));
+    for (size_t i = 0; i < w->demands; i++)
+        TT_TRY(add_shares(w, &demands[i]));
+    fade_loads(w);
+    for (int sweep = 0; sweep < (w->demands > 1 ? SWEEPS : 1); sweep++) {
+        TT_EACH (s, w->shares) {
+            add_loads(w, s, -1);
+            TT_TRY(tt_plane_grow(s->plane, &s->wish, (const tt_link_loads *)fabric->loads, w->scratch, &s->hops));
+            add_loads(w, s, 1);
+        }
+    }
+    TT_EACH (s, w->shares) {
+        const uint32_t gateways = is_fed_twice(s) && s->wish.bytes >= TT_GATEWAYS * BYTES_PER_TREE ? TT_GATEWAYS : 1;
+        for (uint32_t i = 0; i < gateways; i++)
+            TT_TRY(open_tree(w, s, s->wish.bytes / gateways));
+    }
+    return TT_OK;
+}
+
+tt_status tt_fabric_route_all(tt_fabric *fabric, tt_demand *demands, size_t count) {
+    tt_arena scratch = {0};
+    const tt_status status = count ? route_wave(&(wave){fabric, &scratch, count}, demands) : TT_OK;
+    tt_arena_release(&scratch);
+    return status;
 }
 
 tt_status tt_fabric_route(tt_fabric *fabric, uint32_t from, const tt_bits *to, uint64_t bytes, uint32_t links,
                           tt_trees *trees) {
-    const tt_machine *machine = fabric->plan->machine;
-    TT_EACH_BIT (chip, to)
-        if (fabric->plan->hops[from * machine->chip_count + chip] == TT_NONE)
-            return tt_error(TT_INVALID, "chip %u cannot be reached from chip %u: no Ethernet links of %s join them",
-                            chip, from, machine->name);
-    if (!fabric->planes)
-        TT_TRY(find_states(fabric));
-    const uint32_t planes = (uint32_t)tt_min(links, fabric->planes);
-    const uint32_t count = (uint32_t)tt_min(planes, bytes / BYTES_PER_TREE + 1);
-    *trees = (tt_trees){0};
-    for (uint32_t i = 0; i < count; i++) {
-        known_tree *tree = NULL;
-        TT_TRY(find_tree(fabric, from, to, (fabric->next_plane[from] + i) % planes, &tree));
-        TT_EACH (load, tree->loads)
-            **load += (double)bytes / count;
-        TT_PUSH(fabric->arena, *trees, tree->routes);
-    }
-    fabric->next_plane[from] += bytes ? count : 0;
+    tt_demand demand = {from, *to, bytes, links};
+    TT_TRY(tt_fabric_check(fabric, &demand));
+    TT_TRY(tt_fabric_route_all(fabric, &demand, 1));
+    *trees = demand.trees;
     return TT_OK;
 }

@@ -137,6 +137,51 @@ static tt_status add_stored(tt_plan *plan, tt_map *seen, tt_vertex *vertex, uint
     return TT_OK;
 }
 
+/* Whether a pass reads from another chip, and nothing that pass `first` or a later one makes. */
+static bool crosses_after(const tt_vertex *leader, uint32_t first) {
+    bool crosses = false, free = true;
+    TT_EACH (source, leader->round.sources) {
+        crosses |= (*source)->tensor.chip != leader->tensor.chip;
+        free &= (*source)->round.leader->round.birth < first;
+    }
+    return crosses && free;
+}
+
+static void keep_sources(tt_vertices wave, uint32_t last, bool only_steps) {
+    TT_EACH (member, wave) {
+        TT_EACH (source, (*member)->round.sources) {
+            uint32_t *death = &(*source)->round.leader->round.death;
+            if (!only_steps || (*source)->derived)
+                *death = (uint32_t)tt_max(*death, last);
+        }
+    }
+}
+
+/* A wave is passes that follow each other, cross links and do not need each other; without fusing, those of one node.
+ * They run at the same time, so none may take the memory of what another reads. Nor may what a node does until its next
+ * wave, or that would have to wait for the links. */
+static void find_waves(const tt_plan *plan) {
+    tt_vertex **const end = plan->leaders.items + plan->leaders.count;
+    tt_vertices previous = {0};
+    for (tt_vertex **first = plan->leaders.items, **next = first; first < end; first = next) {
+        const uint32_t birth = (*first)->round.birth;
+        const bool crosses = crosses_after(*first, birth);
+        next = first + 1;
+        while (crosses && next < end && (plan->fuse || (*next)->tensor.item == (*first)->tensor.item) &&
+               crosses_after(*next, birth))
+            next++;
+        const tt_vertices wave = {first, (size_t)(next - first)};
+        const uint32_t last = next[-1]->round.birth;
+        TT_EACH (member, wave)
+            (*member)->round.wave_end = last;
+        keep_sources(wave, last, false);
+        if (previous.count && (*first)->tensor.item == previous.items[0]->tensor.item)
+            keep_sources(previous, last, true);
+        if (crosses)
+            previous = wave;
+    }
+}
+
 tt_status tt_plan_group(tt_plan *plan) {
     tt_arena_release(&plan->round_arena);
     plan->leaders = (tt_vertices){0};
@@ -152,5 +197,6 @@ tt_status tt_plan_group(tt_plan *plan) {
     TT_EACH (vertex, plan->vertices)
         TT_TRY((*vertex)->stored ? add_stored(plan, &seen, *vertex, &passes)
                                  : find_like(plan, &seen, *vertex, &(*vertex)->round.like));
+    find_waves(plan);
     return TT_OK;
 }

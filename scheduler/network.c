@@ -12,6 +12,7 @@ typedef struct call {
     const tt_network *network;
     uint32_t root;
     uint32_t *result;
+    uint32_t target;
     igraph_t graph;
     igraph_vector_t weights;
     igraph_vector_int_t numbers; /* for the algorithm's answer, which becomes `result` */
@@ -179,4 +180,15 @@ static igraph_error_t line(call *c) {
 
 tt_status tt_network_line(const tt_network *network, uint32_t *order) {
     return run_locked((call){network, 0, order}, false, line);
+}
+
+static igraph_error_t greatest_flow(call *c) {
+    igraph_real_t flow = 0;
+    IGRAPH_CHECK(igraph_maxflow_value(&c->graph, &flow, c->root, c->target, NULL, NULL));
+    *c->result = (uint32_t)flow;
+    return IGRAPH_SUCCESS;
+}
+
+tt_status tt_network_flow(const tt_network *network, uint32_t from, uint32_t to, uint32_t *flow) {
+    return run_locked((call){network, from, flow, to}, true, greatest_flow);
 }

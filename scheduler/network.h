@@ -40,4 +40,7 @@ tt_status tt_network_path_tree(const tt_network *network, uint32_t root, uint32_
  * vertices or more, and takes cubic time. */
 tt_status tt_network_line(const tt_network *network, uint32_t *order);
 
+/* Directed, unweighted. The greatest flow between two vertices, which is the number of paths that share no edge. */
+tt_status tt_network_flow(const tt_network *network, uint32_t from, uint32_t to, uint32_t *flow);
+
 #endif

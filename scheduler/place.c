@@ -20,8 +20,29 @@ static double edge_bytes(const tt_vertex *source, const tt_vertex *reader) {
     return (bytes + LATENCY_BYTES) * (source->derived ? WITHIN_NODE : 1);
 }
 
+/* The problem has only the chips that are not disabled, numbered anew. */
+typedef struct numbering {
+    uint32_t chip[TT_MOST_CHIPS], number[TT_MOST_CHIPS];
+} numbering;
+
+static tt_status pose_chips(tt_plan *plan, tt_mapping *problem, numbering *chips) {
+    const uint32_t all = plan->machine->chip_count;
+    for (uint32_t chip = 0; chip < all; chip++) {
+        chips->chip[problem->chips] = chip;
+        chips->number[chip] = problem->chips;
+        problem->chips += !plan->machine->chips[chip].disabled;
+    }
+    uint32_t *hops = NULL;
+    TT_NEW(&plan->round_arena, hops, (size_t)problem->chips * problem->chips);
+    for (uint32_t a = 0; a < problem->chips; a++)
+        for (uint32_t b = 0; b < problem->chips; b++)
+            hops[a * problem->chips + b] = plan->hops[chips->chip[a] * all + chips->chip[b]];
+    problem->hops = hops;
+    return TT_OK;
+}
+
 /* Poses the problem on the stored vertices alone. `numbers` gets each one's place in it. */
-static tt_status pose(tt_plan *plan, tt_mapping *problem, uint32_t *numbers) {
+static tt_status pose(tt_plan *plan, tt_mapping *problem, const numbering *chips, uint32_t *numbers) {
     tt_arena *arena = &plan->round_arena;
     double *path_work = NULL;
     TT_NEW(arena, problem->work, plan->vertices.count);
@@ -33,7 +54,7 @@ static tt_status pose(tt_plan *plan, tt_mapping *problem, uint32_t *numbers) {
             continue;
         const uint32_t number = numbers[vertex->tensor.id] = problem->network.vertex_count++;
         problem->work[number] = bytes_of(vertex);
-        problem->chip[number] = vertex->tensor.chip;
+        problem->chip[number] = vertex->tensor.chip == TT_NONE ? TT_NONE : chips->number[vertex->tensor.chip];
         TT_TRY(tt_find_sources(plan, vertex));
         TT_EACH (source, vertex->round.sources) {
             const uint32_t from = numbers[(*source)->tensor.id];
@@ -57,18 +78,18 @@ static void place_fused(tt_plan *plan) {
 }
 
 tt_status tt_plan_place(tt_plan *plan) {
-    tt_mapping problem = {.chips = plan->machine->chip_count};
+    tt_mapping problem = {0};
+    numbering chips = {0};
     uint32_t *numbers = NULL;
+    TT_TRY(pose_chips(plan, &problem, &chips));
     if (problem.chips > 1) {
-        TT_TRY(tt_chip_network(plan->machine, &plan->arena, &(tt_network){0}, &plan->hops));
-        problem.hops = plan->hops;
         TT_NEW(&plan->round_arena, numbers, plan->vertices.count);
-        TT_TRY(pose(plan, &problem, numbers));
+        TT_TRY(pose(plan, &problem, &chips, numbers));
         TT_TRY(tt_map_onto_chips(&problem, &plan->round_arena));
     }
     TT_EACH (vertex, plan->vertices)
         if ((*vertex)->stored)
-            (*vertex)->tensor.chip = numbers ? problem.chip[numbers[(*vertex)->tensor.id]] : 0;
+            (*vertex)->tensor.chip = chips.chip[numbers ? problem.chip[numbers[(*vertex)->tensor.id]] : 0];
     place_fused(plan);
     return TT_OK;
 }

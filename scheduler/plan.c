@@ -1,6 +1,7 @@
 /* From a model to a plan. */
 #include "scheduler/plan.h"
 
+#include "scheduler/network.h"
 #include "scheduler/rewrite/rewrite.h"
 
 static tt_status check_workers(const tt_plan *plan, const char *key, tt_cores cores) {
@@ -12,6 +13,8 @@ static tt_status check_workers(const tt_plan *plan, const char *key, tt_cores co
 }
 
 static tt_status check_chip(const tt_machine *machine, const char *found, uint32_t chip) {
+    if (chip < machine->chip_count && machine->chips[chip].disabled)
+        return tt_error(TT_INVALID, "%s %u, but that chip is disabled", found, chip);
     if (chip == TT_NONE || chip < machine->chip_count)
         return TT_OK;
     return machine->chip_count == 1 ? tt_error(TT_INVALID, "%s %u, but %s has only chip 0", found, chip, machine->name)
@@ -115,6 +118,7 @@ static void find_common_grid(tt_plan *plan) {
 tt_status tt_plan_build(tt_plan *plan) {
     const tt_model *model = plan->model;
     find_common_grid(plan);
+    TT_TRY(tt_chip_network(plan->machine, &plan->arena, &(tt_network){0}, &plan->hops));
     TT_EACH (tensor, model->tensors)
         TT_TRY(tt_item_blame((*tensor)->item, check_pins(plan, *tensor)));
 

@@ -54,6 +54,7 @@ struct tt_vertex {
         tt_vertex *next_twin;  /* in a chain from it. */
         tt_bits chips;         /* of a leader */
         uint32_t birth, death; /* of a leader: the pass that writes it, counted from 1, and the last that reads it */
+        uint32_t wave_end;     /* of a leader: the last pass that is one job with its own on each lane */
         tt_storage storage;    /* of a leader */
     } round;
     uint32_t visit;

@@ -3,14 +3,7 @@
 #define TT_SCHEDULER_ROUTERS_H
 
 #include "scheduler/fabric.h"
-
-/* One link of a route, in the direction of travel. */
-typedef struct tt_hop {
-    uint32_t chip, channel;   /* the router that sends */
-    uint32_t virtual_channel; /* which of the link's it uses */
-    uint32_t parent;          /* the hop that leads to `chip`; TT_NONE for the first */
-    bool delivers;            /* on the chip that it reaches */
-} tt_hop;
+#include "scheduler/plane.h"
 
 typedef struct tt_routers {
     tt_plan *plan;
@@ -20,8 +13,14 @@ typedef struct tt_routers {
 
 tt_status tt_routers_make(tt_plan *plan, tt_program *program, tt_routers *routers);
 
+/* Whose turn it is among the gateways of a link. */
+tt_status tt_routers_next_gateway(tt_routers *routers, tt_hop *first);
+
 /* Opens a way along the hops, the first of which comes first, and gives `route` its gateway and label. */
-tt_status tt_routers_add(tt_routers *routers, const tt_hop *hops, size_t count, tt_route *route);
+tt_status tt_routers_add(tt_routers *routers, const tt_hops *hops, tt_route *route);
+
+/* Notes what an open way carries. Queues get slots by that. */
+void tt_routers_load(tt_routers *routers, const tt_hops *hops, double bytes);
 
 tt_status tt_routers_finish(tt_routers *routers);
 

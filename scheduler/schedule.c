@@ -7,6 +7,7 @@
 #include "scheduler/maths/assign.h"
 #include "scheduler/multicast.h"
 #include "scheduler/ports.h"
+#include "scheduler/send.h"
 #include "scheduler/sync.h"
 #include "scheduler/trace.h"
 
@@ -29,18 +30,26 @@ typedef struct emitter {
     TT_VECTOR(revision) revisions; /* With any, this round makes no program, and only looks for more. */
 } emitter;
 
-static tt_status emit_pass(emitter *e, tt_vertex *leader, tt_arena *scratch) {
-    tt_pieces pieces = {0};
-    tt_obstacles found;
-    tt_tasks tasks = {0};
-    TT_TRY(tt_trace_pass(leader, scratch, &pieces, &tasks, &found));
-    if (tt_is_obstructed(&found))
-        TT_PUSH(&e->plan->round_arena, e->revisions, (revision){leader, found});
+static tt_status emit_wave(emitter *e, tt_vertices leaders, tt_arena *scratch) {
+    tt_pieces *pieces = NULL;
+    tt_tasks *tasks = NULL;
+    TT_NEW(scratch, pieces, leaders.count);
+    TT_NEW(scratch, tasks, leaders.count);
+    for (size_t i = 0; i < leaders.count; i++) {
+        tt_obstacles found;
+        TT_TRY(tt_trace_pass(leaders.items[i], scratch, &pieces[i], &tasks[i], &found));
+        if (tt_is_obstructed(&found))
+            TT_PUSH(&e->plan->round_arena, e->revisions, (revision){leaders.items[i], found});
+    }
     if (e->revisions.count)
         return TT_OK;
-    TT_TRY(tt_multicast_copies(&e->work, leader, &pieces));
-    TT_TRY(tt_item_blame(leader->tensor.item, tt_assign_tasks(&e->work, leader, &tasks)));
-    TT_TRY(tt_item_blame(leader->tensor.item, tt_distribute(&e->work, leader, &pieces)));
+    TT_TRY(tt_send_wave(&e->work, leaders, pieces, scratch));
+    for (size_t i = 0; i < leaders.count; i++) {
+        const tt_vertex *leader = leaders.items[i];
+        TT_TRY(tt_multicast_copies(&e->work, leader, &pieces[i]));
+        TT_TRY(tt_item_blame(leader->tensor.item, tt_assign_tasks(&e->work, leader, &tasks[i])));
+        TT_TRY(tt_item_blame(leader->tensor.item, tt_distribute(&e->work, leader, &pieces[i])));
+    }
     return tt_sync_pass(e->sync);
 }
 
@@ -60,10 +69,12 @@ static tt_status run_round(tt_plan *plan, tt_program *program, bool *finished) {
     TT_TRY(tt_plan_allocate(plan, program));
     TT_TRY(tt_work_make(plan, program, &e.work));
     TT_TRY(tt_sync_create(&e.work, &e.sync));
-    TT_EACH (leader, plan->leaders) {
-        TT_TRY(tt_progress_tell("compiling", (uint64_t)(leader - plan->leaders.items), plan->leaders.count));
+    for (size_t first = 0, count = 0; first < plan->leaders.count; first += count) {
+        tt_vertex **leader = &plan->leaders.items[first];
+        TT_TRY(tt_progress_tell("compiling", first, plan->leaders.count));
         tt_arena scratch = {0};
-        tt_status status = (*leader)->tensor.op ? emit_pass(&e, *leader, &scratch) : TT_OK;
+        count = (*leader)->round.wave_end - (*leader)->round.birth + 1;
+        tt_status status = (*leader)->tensor.op ? emit_wave(&e, (tt_vertices){leader, count}, &scratch) : TT_OK;
         tt_arena_release(&scratch);
         TT_TRY(status);
     }

@@ -38,6 +38,26 @@ Test(cli, runs_every_example) {
     globfree(&found);
 }
 
+/* These are at their true sizes, so only the two small ones are run. */
+Test(cli, checks_every_model) {
+    glob_t found;
+    cr_assert_eq(glob(TT_SOURCE_DIR "/examples/models/*.json", 0, NULL, &found), 0);
+    for (char **path = found.gl_pathv; *path; path++) {
+        expect(TT_GRAPH_CLI("check", *path), 0, "cannot deadlock");
+        if (strstr(*path, "/pipeline.json") || strstr(*path, "/llama-logits.json"))
+            expect(TT_GRAPH_CLI("run", *path, "--verify"), 0, "matches the reference");
+    }
+    globfree(&found);
+}
+
+Test(cli, routes_round_what_is_disabled) {
+    static const char logits[] = TT_SOURCE_DIR "/examples/models/llama-logits.json";
+    expect(TT_GRAPH_CLI("compile", logits, "--disable-link", "0-1", "--disable-link", "2:14", "-o", "a.ttp"), 0,
+           "of 17 Ethernet links");
+    expect(TT_GRAPH_CLI("check", "a.ttp", "--disable-chip", "1"), 2, "--disable-chip needs the graph");
+    expect(TT_GRAPH_CLI("check", logits, "--disable-link", "0-4,4-5"), 2, "cannot be reached");
+}
+
 Test(cli, runs_the_c_example) {
     expect(scratch_run(NULL, (const char *[]){TT_BIN_DIR "/example-join", NULL}), 0,
            "run 3: joined[5][7] = 1521, joined[5][39] = -1521\n");

@@ -10,6 +10,8 @@
 typedef enum cli_option {
     CLI_OUTPUT,
     CLI_MACHINE,
+    CLI_DISABLE_LINK,
+    CLI_DISABLE_CHIP,
     CLI_INPUT,
     CLI_OUTPUT_DIR,
     CLI_DUMP_PAGES,
@@ -28,7 +30,8 @@ typedef enum cli_option {
 } cli_option;
 
 enum {
-    CLI_COMPILE_OPTIONS = 1 << CLI_MACHINE | 1 << CLI_BACKEND | 1 << CLI_NO_FUSE,
+    CLI_COMPILE_OPTIONS =
+        1 << CLI_MACHINE | 1 << CLI_DISABLE_LINK | 1 << CLI_DISABLE_CHIP | 1 << CLI_BACKEND | 1 << CLI_NO_FUSE,
     CLI_MOST_LISTED = 12 /* a longer list in a summary ends with how many more there are */
 };
 

@@ -38,13 +38,17 @@ tt_status cli_load_program(cli_call *call) {
     TT_TRY(load(call));
     tt_compile_options options = {.machine = call->options[CLI_MACHINE],
                                   .backend = call->options[CLI_BACKEND],
-                                  .no_fuse = call->options[CLI_NO_FUSE] != NULL};
+                                  .no_fuse = call->options[CLI_NO_FUSE] != NULL,
+                                  .disable_links = call->options[CLI_DISABLE_LINK],
+                                  .disable_chips = call->options[CLI_DISABLE_CHIP]};
     if (call->graph)
         return tt_compile(call->graph, &options, &call->program);
     const char *machine = call->program->machine.name;
-    if (options.no_fuse || (options.machine && strcasecmp(options.machine, machine) != 0))
-        return tt_error(TT_INVALID, "%s: this is a program, already compiled for %s; %s needs the graph", origin(call),
-                        machine, options.no_fuse ? "--no-fuse" : "--machine");
+    static const cli_option scheduling[] = {CLI_NO_FUSE, CLI_MACHINE, CLI_DISABLE_LINK, CLI_DISABLE_CHIP};
+    for (const cli_option *option = scheduling; option < scheduling + TT_COUNT(scheduling); option++)
+        if (call->options[*option] && (*option != CLI_MACHINE || strcasecmp(options.machine, machine) != 0))
+            return tt_error(TT_INVALID, "%s: this is a program, already compiled for %s; %s needs the graph",
+                            origin(call), machine, cli_option_infos[*option].name);
     return TT_OK;
 }
 

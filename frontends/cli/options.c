@@ -12,6 +12,9 @@ enum { FIRST_CODE = 256 }; /* getopt's code for option 0, above every letter */
 const cli_option_info cli_option_infos[CLI_OPTIONS] = {
     [CLI_OUTPUT] = {"--output", "FILE", "the file to write", 'o'},
     [CLI_MACHINE] = {"--machine", "M", "a preset or a tt-umd cluster descriptor, in place of the graph's machine"},
+    [CLI_DISABLE_LINK] = {"--disable-link", "L",
+                          "route round the link CHIP:CHANNEL, or all links CHIP-CHIP; may be repeated"},
+    [CLI_DISABLE_CHIP] = {"--disable-chip", "N", "use neither this chip nor its links; may be repeated"},
     [CLI_INPUT] = {"--input", "NAME=FILE",
                    "an input's data: .npy, or .safetensors[:KEY]; default: seeded random values"},
     [CLI_OUTPUT_DIR] = {"--output-dir", "DIR", "write each output to DIR/NAME.npy"},
@@ -64,6 +67,11 @@ static tt_status set_option(cli_call *call, int option, const char *value) {
     const cli_option_info *info = &cli_option_infos[option];
     if (info->value && !*value)
         return missing_value(info);
+    if ((option == CLI_DISABLE_LINK || option == CLI_DISABLE_CHIP) && call->options[option]) {
+        tt_text list = {0};
+        tt_text_print(&list, "%s,%s", call->options[option], value);
+        TT_TRY(tt_text_keep(&list, &call->arena, &value));
+    }
     call->options[option] = value;
     if (option == CLI_INPUT)
         TT_PUSH(&call->arena, call->inputs, value);

@@ -80,12 +80,12 @@ tt_status tt_card_load(tt_card *card, tt_cluster *cluster, const tt_load *load, 
     TT_NEW(arena, card->cores, card->core_count + 1);
     TT_NEW(arena, card->stops, card->lane_count + 1);
 
-    tt_launch launches[TT_LANES] = {{.router = program->machine.arch->router_start}};
+    tt_launch launches[TT_LANES] = {[TT_ROUTER_NOC] = {.router = program->machine.arch->router_start}};
     for (uint32_t noc = 0; noc < TT_LANES; noc++)
         for (uint32_t node = 0; node < TT_NODES; node++)
             launches[noc].nodes[node] = tt_node_name(cluster->bus->arch, node, noc);
     for (size_t i = 0; i < program->routers.count; i++)
-        load_router(card, i, &launches[0]);
+        load_router(card, i, &launches[TT_ROUTER_NOC]);
     for (size_t i = 0; i < program->lanes.count; i++)
         load_lane(card, i, launches);
     TT_EACH (segment, load->image.segments)

@@ -103,6 +103,13 @@ static void bump(tt_dev *dev, uint32_t node, uint32_t index, uint32_t amount) {
     bump_site(agent_of(dev), &agent_of(dev)->sites[node], index, amount);
 }
 
+static void forward(tt_dev *dev, uint32_t noc, uint32_t node, uint32_t to, uint32_t from, uint32_t bytes,
+                    uint32_t index, uint32_t count) {
+    (void)noc;
+    write_bytes(dev, node, to, from, bytes);
+    bump(dev, node, index, count);
+}
+
 static uint32_t stream(tt_dev *dev, uint32_t index) {
     return atomic_load(&agent_of(dev)->site->streams[index]) & TT_STREAM_MASK;
 }
@@ -120,24 +127,25 @@ static void link_bump(tt_dev *dev, uint32_t index, uint32_t amount) {
         bump_site(router, router->far->site, index, amount);
 }
 
-static void link_send(tt_dev *dev, uint32_t to, uint32_t from, uint32_t bytes, uint32_t index) {
-    if (agent_of(dev)->far->is_elsewhere) {
-        tt_border_send(agent_of(dev), to, dev->l1 + from, bytes, index, 1);
-        return;
-    }
-    tt_host_copy(agent_of(dev)->far->dev.l1 + to, dev->l1 + from, bytes, false);
-    link_bump(dev, index, 1);
+static void link_send(tt_dev *dev, uint32_t to, uint32_t from, uint32_t bytes) {
+    tt_agent *router = agent_of(dev);
+    if (router->far->is_elsewhere)
+        tt_border_send(router, to, dev->l1 + from, bytes, TT_STREAM_LANDED, 0);
+    else
+        tt_host_copy(router->far->dev.l1 + to, dev->l1 + from, bytes, false);
 }
 
 const tt_dev_calls tt_immediate_calls = {.step = step,
                                          .compute = tt_agent_compute,
                                          .idle = idle,
+                                         .flushed = idle,
                                          .read = read_bytes,
                                          .write = write_bytes,
                                          .multicast = multicast,
                                          .increment = increment,
                                          .counter = counter,
                                          .bump = bump,
+                                         .forward = forward,
                                          .stream = stream,
                                          .link_ready = link_ready,
                                          .link_send = link_send,
@@ -151,8 +159,7 @@ static uint32_t passed_bytes(tt_agent *agent) {
 
 void tt_agent_turn(tt_agent *agent) {
     if (agent->far) {
-        while (tt_router_run(&agent->router, &agent->dev)) {
-        }
+        tt_router_run(&agent->router, &agent->dev, UINT32_MAX);
     } else {
         agent->state = tt_lane_run(&agent->lane, &agent->dev);
         atomic_store_explicit(&agent->passed, passed_bytes(agent), memory_order_relaxed);

@@ -3,7 +3,7 @@
 #include "base/queue.h"
 #include "hal/emulator/border.h"
 
-enum { UNORDERED = TT_NODES, LINK, STRANDS, LINK_QUEUE_DEPTH = 2 };
+enum { UNORDERED = TT_NODES, LINK, OTHER_NOC, STRANDS = OTHER_NOC + TT_ETHERNET_CHANNELS, LINK_QUEUE_DEPTH = 2 };
 
 typedef enum kind { TURN, STEP, COMPUTE, READ, WRITE, MULTICAST, INCREMENT, BUMP, LINK_SEND, LINK_BUMP } kind;
 
@@ -11,6 +11,7 @@ typedef struct operation {
     kind kind;
     tt_agent *agent;
     uint32_t arguments[5];
+    bool generation; /* of a write or multicast */
     const tt_step *step;
     tt_place from, to;
     const tt_math *math;
@@ -22,7 +23,8 @@ typedef struct agent_state {
     uint64_t last_due[STRANDS]; /* what goes to one node, or over the link, arrives in order */
     uint32_t unfinished, on_link;
     uint32_t turn_bits, operation_bits; /* its slowness: delays have up to this many bits */
-    bool has_turn;
+    uint32_t unread[2];                 /* writes and multicasts, by generation */
+    bool generation, has_turn;
 } agent_state;
 
 typedef struct driver {
@@ -62,6 +64,8 @@ static void defer(tt_dev *dev, uint32_t strand, operation op) {
         due = state->last_due[strand] = tt_max(due, state->last_due[strand]);
     if (op.kind != TURN)
         ++*(strand == LINK ? &state->on_link : &state->unfinished);
+    op.generation = state->generation;
+    state->unread[op.generation] += op.kind == WRITE || op.kind == MULTICAST;
     if (!d->status)
         d->status = put(d, &op, due);
 }
@@ -84,6 +88,14 @@ static bool idle(tt_dev *dev) {
     return !state_of((tt_agent *)dev)->unfinished;
 }
 
+static bool flushed(tt_dev *dev) {
+    agent_state *state = state_of((tt_agent *)dev);
+    if (state->unread[!state->generation])
+        return false;
+    state->generation = !state->generation;
+    return true;
+}
+
 static void read_bytes(tt_dev *dev, uint32_t node, uint32_t from, uint32_t to, uint32_t bytes) {
     defer(dev, UNORDERED, (operation){READ, .arguments = {node, from, to, bytes}});
 }
@@ -104,12 +116,19 @@ static void bump(tt_dev *dev, uint32_t node, uint32_t stream, uint32_t amount) {
     defer(dev, node, (operation){BUMP, .arguments = {node, stream, amount}});
 }
 
+static void forward(tt_dev *dev, uint32_t noc, uint32_t node, uint32_t to, uint32_t from, uint32_t bytes,
+                    uint32_t stream, uint32_t count) {
+    const uint32_t strand = noc == TT_ROUTER_NOC ? node : OTHER_NOC + node - TT_FIRST_ETHERNET;
+    defer(dev, strand, (operation){WRITE, .arguments = {node, to, from, bytes}});
+    defer(dev, strand, (operation){BUMP, .arguments = {node, stream, count}});
+}
+
 static bool link_ready(tt_dev *dev) {
     return state_of((tt_agent *)dev)->on_link < LINK_QUEUE_DEPTH;
 }
 
-static void link_send(tt_dev *dev, uint32_t to, uint32_t from, uint32_t bytes, uint32_t stream) {
-    defer(dev, LINK, (operation){LINK_SEND, .arguments = {to, from, bytes, stream}});
+static void link_send(tt_dev *dev, uint32_t to, uint32_t from, uint32_t bytes) {
+    defer(dev, LINK, (operation){LINK_SEND, .arguments = {to, from, bytes}});
 }
 
 static void link_bump(tt_dev *dev, uint32_t stream, uint32_t amount) {
@@ -148,13 +167,14 @@ static void perform(const operation *op) {
         now->bump(dev, a[0], a[1], a[2]);
         break;
     case LINK_SEND:
-        now->link_send(dev, a[0], a[1], a[2], a[3]);
+        now->link_send(dev, a[0], a[1], a[2]);
         break;
     case LINK_BUMP:
         now->link_bump(dev, a[0], a[1]);
         break;
     }
-    if (op->kind >= LINK_SEND ? state->on_link-- : !--state->unfinished)
+    const bool flushes = (op->kind == WRITE || op->kind == MULTICAST) && !--state->unread[op->generation];
+    if ((op->kind >= LINK_SEND ? state->on_link-- : !--state->unfinished) || flushes)
         wake(op->agent);
 }
 
@@ -171,12 +191,14 @@ static tt_status run(tt_emulator *emulator, driver *d) {
     const tt_dev_calls calls = {.step = step,
                                 .compute = compute,
                                 .idle = idle,
+                                .flushed = flushed,
                                 .read = read_bytes,
                                 .write = write_bytes,
                                 .multicast = multicast,
                                 .increment = increment,
                                 .counter = tt_immediate_calls.counter,
                                 .bump = bump,
+                                .forward = forward,
                                 .stream = tt_immediate_calls.stream,
                                 .link_ready = link_ready,
                                 .link_send = link_send,

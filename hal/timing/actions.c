@@ -71,13 +71,20 @@ static tt_status record(tt_timed_core *core, tt_transfer transfer, uint32_t runs
     return TT_OK;
 }
 
+/* Of the action at hand. */
+static uint32_t noc_of(const tt_timed_core *core) {
+    return core->noc ^ core->actions.items[core->next].other_noc;
+}
+
 static tt_status request(tt_timed_core *core, tt_transfer transfer, uint32_t runs, tt_alarm *landed) {
+    transfer.noc = (uint8_t)noc_of(core);
     const uint32_t far = tt_memory_node(transfer.node);
     const bool reads = transfer.kind == TT_READ;
     core->chip->traffic[reads ? far : core->node][reads ? core->node : far] += (uint64_t)transfer.bytes * runs;
+    core->writes[transfer.noc] += !reads;
     if (core->simulation->records)
         TT_TRY(record(core, transfer, runs));
-    return tt_noc_request(&core->requester, &(tt_request){.noc = (uint8_t)core->noc,
+    return tt_noc_request(&core->requester, &(tt_request){.noc = transfer.noc,
                                                           .reads = reads,
                                                           .multicasts = transfer.kind == TT_MULTICAST,
                                                           .far = core->sites[transfer.node].at,
@@ -159,7 +166,7 @@ static tt_status perform(tt_timed_core *core, tt_action *action, bool *done) {
     const bool reads = action->kind == TT_ACT_STEP       ? action->step->kind == TT_READ
                        : action->kind == TT_ACT_TRANSFER ? action->transfer.kind == TT_READ
                                                          : false;
-    while (!*done && tt_noc_has_room(&core->requester, reads)) {
+    while (!*done && tt_noc_has_room(&core->requester, noc_of(core), reads)) {
         *done = action->kind == TT_ACT_ADD;
         if (*done)
             return issue_addition(core, action);

@@ -35,6 +35,7 @@ typedef struct tt_simulation {
 typedef struct tt_action {
     enum { TT_ACT_SPEND, TT_ACT_TENSIX, TT_ACT_STEP, TT_ACT_TRANSFER, TT_ACT_ADD } kind;
     uint32_t pass;
+    bool other_noc;
     uint64_t cycles; /* of the core, before it; for TT_ACT_TENSIX, of the coprocessor */
     union {
         struct {
@@ -64,10 +65,11 @@ struct tt_timed_core {
         uint32_t run, byte;
     } progress; /* and how far it has come */
     uint64_t tensix_free;
+    uint64_t writes[TT_NOCS], flushing[TT_NOCS]; /* requests so far, and as of the last flush */
     uint64_t retry; /* the earliest time at which something that it has asked about will have changed; or 0 */
 
     tt_timed_core *far;                 /* the router across its link; NULL for a lane */
-    uint64_t wire_free, link_accepting; /* when all that it has sent has left, and when the last of that began to */
+    uint64_t wire_free, link_accepting; /* when all that it has sent has left, and when it can send more */
     tt_lane_state state;
     union {
         tt_lane lane;

@@ -24,7 +24,8 @@
     .across = 36, .word = 24, .poll = 9, .packet = 110,                                        /* firmware */          \
     .store = 5, .copy = 12, .convert = 75, .run = 50, .line = 110, .job = 300,                 /* firmware */          \
     .product = 64,         /* ISA: 16 instructions for each of four fidelity phases */                                 \
-    .round = 30, .link_write = 10,                                                             /* firmware */          \
+    .round = 90, .packets = 50, .header = 16, .delivery = 24, .link_write = 10,                               /* firmware */          \
+    .link_buffer = 4500,   /* assumed: three frames */ \
     .frame_bytes = 1500, .frame_overhead = 50 /* guide */
 
 static const tt_costs chips[TT_ARCHS] = {

@@ -45,8 +45,11 @@ typedef struct tt_costs {
     double wire_rate;
     uint32_t frame_bytes, frame_overhead;
     uint32_t wire_latency;
-    uint32_t round;      /* a router's own work in one round over its queues */
-    uint32_t link_write; /* a command to the link */
+    uint32_t link_buffer;     /* bytes that a link takes ahead of the wire */
+    uint32_t round;           /* a router's own work in one round over its queues */
+    uint32_t packets, header; /* to send or forward packets that lie together, and more for each of them */
+    uint32_t delivery;        /* to deliver a packet, beside the request */
+    uint32_t link_write;      /* a command to the link */
 } tt_costs;
 
 const tt_costs *tt_costs_of(const tt_arch *arch);

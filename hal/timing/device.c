@@ -62,10 +62,27 @@ static bool idle(tt_dev *dev) {
     if (tt_core_has_actions(core))
         return false;
     if (core->requester.unfinished) {
-        core->requester.needs = TT_NEEDS_ANSWERS;
+        if (core->requester.needs != TT_NEEDS_ROOM)
+            core->requester.needs = TT_NEEDS_ANSWERS;
         return false;
     }
     return has_reached(core, tt_max(core->requester.finished, core->tensix_free));
+}
+
+/* A core's writes leave it in order. */
+static bool flushed(tt_dev *dev) {
+    tt_timed_core *core = core_of(dev);
+    spend(dev, costs_of(dev)->poll);
+    if (tt_core_has_actions(core))
+        return false;
+    for (uint32_t noc = 0; noc < TT_NOCS; noc++) {
+        if (core->writes[noc] - core->requester.unsent[noc][0] < core->flushing[noc]) {
+            core->requester.needs = TT_NEEDS_ROOM;
+            return false;
+        }
+    }
+    memcpy(core->flushing, core->writes, sizeof core->writes);
+    return true;
 }
 
 static void transfer(tt_dev *dev, tt_step_kind kind, uint32_t node, uint32_t corner, uint32_t bytes) {
@@ -83,9 +100,12 @@ static void write_bytes(tt_dev *dev, uint32_t node, uint32_t to, uint32_t from, 
     tt_timed_core *core = core_of(dev);
     const bool header = !core->far && from >= core->lane.setup->headers && from < core->simulation->program->l1_base &&
                         from - core->lane.setup->headers < core->lane.setup->outlet.slots * (uint32_t)TT_PACKET_HEADER;
+    const bool delivery = /* and not a later run of a scatter */
+        core->far &&
+        (from - core->router.receiving->slots.first) % core->router.slot_bytes < TT_PACKET_HEADER + TT_NOC_ALIGNMENT;
+    if (header || delivery)
+        spend(dev, header ? costs_of(dev)->packet : costs_of(dev)->delivery);
     if (header)
-        spend(dev, costs_of(dev)->packet);
-    if (header || (core->far && !tt_is_worker(node) && !tt_is_dram(node)))
         memcpy(core->sites[node].memory + to, dev->l1 + from, TT_PACKET_HEADER);
     transfer(dev, TT_WRITE, node, node, bytes);
 }
@@ -112,13 +132,30 @@ static void bump(tt_dev *dev, uint32_t node, uint32_t index, uint32_t amount) {
         (tt_action){TT_ACT_ADD, .word = &core_of(dev)->sites[node].streams[index], .node = node, .amount = amount});
 }
 
+static void copy_headers(tt_dev *dev, uint8_t *to, uint32_t from, uint32_t count) {
+    const size_t slot_bytes = core_of(dev)->router.slot_bytes;
+    for (size_t i = 0; i < count; i++)
+        memcpy(to + i * slot_bytes, dev->l1 + from + i * slot_bytes, TT_PACKET_HEADER);
+    spend(dev, costs_of(dev)->packets + (uint64_t)count * costs_of(dev)->header);
+}
+
+static void forward(tt_dev *dev, uint32_t noc, uint32_t node, uint32_t to, uint32_t from, uint32_t bytes,
+                    uint32_t index, uint32_t count) {
+    tt_timed_site *site = &core_of(dev)->sites[node];
+    const bool other = noc != TT_ROUTER_NOC;
+    copy_headers(dev, site->memory + to, from, count);
+    act(dev, (tt_action){TT_ACT_TRANSFER, .other_noc = other,
+                         .transfer = {.bytes = bytes, .kind = TT_WRITE, (uint8_t)node, (uint8_t)node}});
+    act(dev, (tt_action){TT_ACT_ADD, .other_noc = other, .word = &site->streams[index], .node = node, .amount = count});
+}
+
 static uint32_t stream(tt_dev *dev, uint32_t index) {
     tt_timed_core *core = core_of(dev);
     spend(dev, costs_of(dev)->poll);
     return core->sites[core->node].streams[index] & TT_STREAM_MASK;
 }
 
-/* ---- The link. It holds one send behind the one that is on the wire. ---- */
+/* ---- The link. It is ready when all that it has yet to send fits in its buffer. ---- */
 
 static bool link_ready(tt_dev *dev) {
     tt_timed_core *core = core_of(dev);
@@ -126,13 +163,11 @@ static bool link_ready(tt_dev *dev) {
     return !tt_core_has_actions(core) && has_reached(core, core->link_accepting);
 }
 
-static uint64_t use_wire(tt_timed_core *core, uint32_t bytes) {
+static void use_wire(tt_timed_core *core, uint32_t bytes) {
     const uint32_t cycles = tt_wire_cycles(core->simulation->costs, bytes);
     spend(&core->dev, core->simulation->costs->link_write);
-    const uint64_t start = tt_max(core->wire_free, core->requester.time);
-    core->wire_free = start + cycles;
+    core->wire_free = tt_max(core->wire_free, core->requester.time) + cycles;
     core->timing->wire += cycles;
-    return start;
 }
 
 static tt_status bump_far(tt_timed_core *core, uint32_t index, uint32_t amount) {
@@ -150,25 +185,28 @@ static void link_bump(tt_dev *dev, uint32_t index, uint32_t amount) {
         core->simulation->status = bump_far(core, index, amount);
 }
 
-static void link_send(tt_dev *dev, uint32_t to, uint32_t from, uint32_t bytes, uint32_t index) {
+static void link_send(tt_dev *dev, uint32_t to, uint32_t from, uint32_t bytes) {
     tt_timed_core *core = core_of(dev);
-    memcpy(core->far->dev.l1 + to, dev->l1 + from, TT_PACKET_HEADER);
-    core->link_accepting = use_wire(core, bytes);
+    const uint32_t count = (uint32_t)tt_ceil_div(bytes, core->router.slot_bytes);
+    copy_headers(dev, core->far->dev.l1 + to, from, count);
+    use_wire(core, bytes);
+    core->link_accepting =
+        core->wire_free - tt_min(core->wire_free, tt_wire_cycles(costs_of(dev), costs_of(dev)->link_buffer));
     core->timing->wire_bytes += bytes;
-    core->timing->packets++;
-    core->requester.time = core->link_accepting; /* The firmware waits for the link before it adds the bump. */
-    link_bump(dev, index, 1);
+    core->timing->packets += count;
 }
 
 const tt_dev_calls tt_timed_calls = {.step = step,
                                      .compute = compute,
                                      .idle = idle,
+                                     .flushed = flushed,
                                      .read = read_bytes,
                                      .write = write_bytes,
                                      .multicast = multicast,
                                      .increment = increment,
                                      .counter = counter,
                                      .bump = bump,
+                                     .forward = forward,
                                      .stream = stream,
                                      .link_ready = link_ready,
                                      .link_send = link_send,

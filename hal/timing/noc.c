@@ -73,8 +73,8 @@ tt_status tt_requester_wake(tt_requester *requester) {
     return tt_clock_set(requester->clock, &requester->turn, requester->time);
 }
 
-bool tt_noc_has_room(tt_requester *requester, bool reads) {
-    if (requester->unsent[reads] < (reads ? MOST_UNSENT_READS : MOST_UNSENT_WRITES))
+bool tt_noc_has_room(tt_requester *requester, uint32_t noc, bool reads) {
+    if (requester->unsent[noc][reads] < (reads ? MOST_UNSENT_READS : MOST_UNSENT_WRITES))
         return true;
     requester->needs = TT_NEEDS_ROOM;
     return false;
@@ -187,7 +187,7 @@ static tt_status leave_channel(packet *p) {
     }
     if (p->kept++)
         return TT_OK;
-    p->requester->unsent[p->request.reads]--;
+    p->requester->unsent[p->request.noc][p->request.reads]--;
     return p->requester->needs == TT_NEEDS_ROOM ? tt_requester_wake(p->requester) : TT_OK;
 }
 
@@ -336,7 +336,7 @@ tt_status tt_noc_request(tt_requester *requester, const tt_request *request) {
     for (uint32_t i = 0; !request->multicasts && i < p->length; i++)
         noc->busy[p->path[i]] += cycles;
     requester->unfinished++;
-    requester->unsent[request->reads]++;
+    requester->unsent[request->noc][request->reads]++;
     if (!request->reads)
         return tt_clock_set(noc->clock, &p->alarm, requester->time);
     if (p->from)

@@ -14,11 +14,11 @@ typedef struct tt_requester {
     tt_clock *clock;
     tt_noc *noc;
     tt_xy at;
-    uint64_t time;       /* how far it has come */
-    uint64_t finished;   /* when the last answer comes to the requests that are not `unfinished` */
-    uint32_t unfinished; /* requests for which that is not yet known */
-    uint32_t unsent[2];  /* writes and reads that fill the queues in front of it */
-    uint32_t channel;    /* the virtual channel of its writes, modulo their number */
+    uint64_t time;               /* how far it has come */
+    uint64_t finished;           /* when the last answer comes to the requests that are not `unfinished` */
+    uint32_t unfinished;         /* requests for which that is not yet known */
+    uint32_t unsent[TT_NOCS][2]; /* writes and reads that fill the queues in front of it */
+    uint32_t channel;            /* the virtual channel of its writes, modulo their number */
     bool has_turn;
     enum { TT_NEEDS_NOTHING, TT_NEEDS_ROOM, TT_NEEDS_ANSWERS } needs; /* It gets a turn when that has come. */
 } tt_requester;
@@ -37,7 +37,7 @@ typedef struct tt_request {
 tt_status tt_noc_create(tt_clock *clock, const tt_arch *arch, const tt_costs *costs, uint64_t *busy, tt_noc **noc);
 
 /* If it has no room, the requester needs it. */
-bool tt_noc_has_room(tt_requester *requester, bool reads);
+bool tt_noc_has_room(tt_requester *requester, uint32_t noc, bool reads);
 
 /* Starts at the requester's time. */
 tt_status tt_noc_request(tt_requester *requester, const tt_request *request);

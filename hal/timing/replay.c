@@ -78,7 +78,7 @@ static tt_status play(player *p, const tt_traced_event *event, bool *done) {
             requester->needs = TT_NEEDS_ANSWERS;
         return TT_OK;
     }
-    while (p->byte < event->bytes && tt_noc_has_room(requester, reads)) {
+    while (p->byte < event->bytes && tt_noc_has_room(requester, event->noc, reads)) {
         const uint32_t bytes = (uint32_t)tt_min(event->bytes - p->byte, p->replayer->arch->noc_packet_bytes);
         p->byte += bytes;
         TT_TRY(

@@ -9,7 +9,7 @@
 static tt_status run_router(tt_timed_core *core) {
     const uint64_t time = core->requester.time, busy = core->timing->busy;
     TT_TRY(tt_core_act(core, &(tt_action){TT_ACT_SPEND, TT_NONE, core->simulation->costs->round}));
-    if (tt_router_run(&core->router, &core->dev)) {
+    if (tt_router_run(&core->router, &core->dev, 1)) {
         core->retry = core->timing->end = core->requester.time;
     } else if (!tt_core_has_actions(core)) {
         core->requester.time = time;
@@ -155,7 +155,7 @@ static tt_status load(loader *l) {
     }
     TT_EACH (router, program->routers) {
         tt_timed_core *core = &l->cores[l->core_count].core;
-        TT_TRY(add_core(l, router->chip, TT_FIRST_ETHERNET + router->channel, 0));
+        TT_TRY(add_core(l, router->chip, TT_FIRST_ETHERNET + router->channel, TT_ROUTER_NOC));
         core->far =
             &l->cores[program->lanes.count + (size_t)(tt_far_router(program, router) - program->routers.items)].core;
         tt_router_start(&core->router, tt_dev_l1(&core->dev, program->machine.arch->router_start));

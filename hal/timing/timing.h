@@ -38,6 +38,7 @@ typedef struct tt_transfer {
     uint32_t bytes;
     uint8_t kind;         /* TT_READ, TT_WRITE or TT_MULTICAST */
     uint8_t node, corner; /* the far end */
+    uint8_t noc;
 } tt_transfer;
 
 typedef struct tt_timing {

@@ -13,7 +13,8 @@ void tt_dev_start(tt_dev *dev);
 void tt_dev_step(tt_dev *dev, const tt_step *step, const tt_place *from, const tt_place *to);
 void tt_dev_compute(tt_dev *dev, const tt_math *math, const tt_math_block *block);
 void tt_dev_read(tt_dev *dev, uint32_t node, uint32_t from, uint32_t to, uint32_t bytes);
-void tt_dev_multicast(tt_dev *dev, uint32_t first, uint32_t last, uint32_t to, uint32_t from, uint32_t bytes);
+void tt_dev_multicast(__attribute__((noescape)) tt_dev *dev, uint32_t first, uint32_t last, uint32_t to, uint32_t from,
+                      uint32_t bytes);
 
 TT_INLINE void *tt_dev_l1(tt_dev *dev, uint32_t address) {
     (void)dev;
@@ -28,8 +29,24 @@ TT_INLINE bool tt_dev_idle(tt_dev *dev) {
     return tt_noc_replies(dev) == dev->replies;
 }
 
+/* For a router, which writes on both NoCs. Writes carry one of two transaction ids, which change places at each yes. */
+TT_INLINE bool tt_dev_flushed(tt_dev *dev) {
+    const uint32_t older = !dev->transaction;
+    if (TT_REGISTER(TT_NIU(0) + TT_NOC_UNREAD + 4 * older) | TT_REGISTER(TT_NIU(1) + TT_NOC_UNREAD + 4 * older))
+        return false;
+    dev->transaction = older;
+    for (uint32_t noc = 0; noc < 2; noc++) {
+        tt_noc_await(TT_NIU(noc) + TT_NOC_WRITES);
+        TT_REGISTER(TT_NIU(noc) + TT_NOC_WRITES + TT_NOC_TAG) = older << TT_NOC_TRANSACTION_SHIFT;
+    }
+    return true;
+}
+
+TT_INLINE void tt_dev_settle(tt_dev *dev) {
+    tt_settle(dev->scratch);
+}
+
 TT_INLINE void tt_dev_write(tt_dev *dev, uint32_t node, uint32_t to, uint32_t from, uint32_t bytes) {
-    tt_settle(dev->scratch); /* The core may just have stored what it sends. */
     tt_noc_run(dev, tt_noc_writer(dev), &dev->nodes[node], to, from, bytes, 1);
 }
 
@@ -50,9 +67,25 @@ TT_INLINE void tt_dev_bump(tt_dev *dev, uint32_t node, uint32_t stream, uint32_t
                 amount << TT_STREAM_AMOUNT_SHIFT);
 }
 
-TT_INLINE uint32_t tt_dev_stream(tt_dev *dev, uint32_t stream) {
+/* An Ethernet core has the same name on both NoCs. */
+TT_INLINE void tt_dev_forward(tt_dev *dev, uint32_t noc, uint32_t node, uint32_t to, uint32_t from, uint32_t bytes,
+                              uint32_t stream, uint32_t count) {
+    const tt_noc_name name = {dev->nodes[node].xy, 0};
+    tt_noc_run(dev, tt_noc_writer(&(tt_dev){.niu = TT_NIU(noc)}), &name, to, from, bytes, 1);
+    tt_noc_request_word(TT_NIU(noc) + TT_NOC_BUMPS, name.xy, tt_stream_register(TT_ON_BLACKHOLE, stream, TT_STREAM_ADD),
+                        count << TT_STREAM_AMOUNT_SHIFT);
+    dev->replies++;
+}
+
+typedef uint32_t tt_stream_name;
+
+TT_INLINE tt_stream_name tt_stream_named(uint32_t stream) {
+    return tt_stream_register(TT_ON_BLACKHOLE, stream, TT_STREAM_GET);
+}
+
+TT_INLINE uint32_t tt_dev_look(tt_dev *dev, tt_stream_name stream) {
     (void)dev;
-    return TT_REGISTER(tt_stream_register(TT_ON_BLACKHOLE, stream, TT_STREAM_GET));
+    return TT_REGISTER(stream);
 }
 
 /* ---- The link: transmit queue 0 ---- */
@@ -84,14 +117,12 @@ TT_INLINE void tt_dev_link_bump(tt_dev *dev, uint32_t stream, uint32_t amount) {
     TT_LINK(TT_LINK_COMMAND) = TT_LINK_SEND_REGISTER;
 }
 
-TT_INLINE void tt_dev_link_send(tt_dev *dev, uint32_t to, uint32_t from, uint32_t bytes, uint32_t stream) {
+TT_INLINE void tt_dev_link_send(tt_dev *dev, uint32_t to, uint32_t from, uint32_t bytes) {
+    (void)dev;
     TT_LINK(TT_LINK_FROM) = from;
     TT_LINK(TT_LINK_BYTES) = bytes;
     TT_LINK(TT_LINK_TO) = to;
     TT_LINK(TT_LINK_COMMAND) = TT_LINK_SEND_DATA;
-    while (!tt_dev_link_ready(dev)) {
-    }
-    tt_dev_link_bump(dev, stream, 1);
 }
 
 #endif

@@ -3,7 +3,7 @@
 #include "kernels/firmware/launch.h"
 #include "kernels/router.h"
 
-enum { BASE_FIRMWARE_CALL = 0x9020, IDLE_ROUNDS_PER_REPORT = 4, REPORTS_PER_YIELD = 16 };
+enum { BASE_FIRMWARE_CALL = 0x9020, LOOKS_PER_REPORT = 4, REPORTS_PER_YIELD = 16 };
 
 void tt_ethernet_main(void);
 #if TT_ON_BLACKHOLE
@@ -25,30 +25,24 @@ static void yield(tt_dev *dev) {
     tt_dev_start(dev);
 }
 
-/* Returns how many rounds did something, once several in a row have not. */
-static uint32_t work(tt_router *router, tt_dev *dev) {
-    uint32_t worked = 0;
-    for (uint32_t idle = 0; idle < IDLE_ROUNDS_PER_REPORT;) {
-        if (tt_router_run(router, dev)) {
-            worked++;
-            idle = 0;
-        } else {
-            idle++;
-        }
-    }
-    return worked;
-}
-
 void tt_ethernet_main(void) {
     tt_launch *launch = (tt_launch *)TT_ROUTER_LAUNCH;
     volatile tt_report *report = &launch->report;
-    tt_dev dev = {.niu = TT_NIU(0), .nodes = launch->nodes, .scratch = &launch->scratch};
+    tt_dev dev = {.niu = TT_NIU(TT_ROUTER_NOC),
+                  .other_niu = TT_NIU(!TT_ROUTER_NOC),
+                  .nodes = launch->nodes,
+                  .scratch = &launch->scratch};
     tt_router router;
     tt_dev_start(&dev);
     tt_router_start(&router, tt_dev_l1(&dev, launch->router));
 
     for (uint32_t rounds = 1, worked = 0; !tt_dev_counter(&dev, (uint32_t)&launch->stop); rounds++) {
-        worked += work(&router, &dev);
+        for (uint32_t looks = 0; looks < LOOKS_PER_REPORT; looks++) {
+            const uint32_t work = tt_router_run(&router, &dev, UINT32_MAX);
+            worked += work;
+            if (work)
+                looks = 0;
+        }
         if (!tt_dev_idle(&dev))
             continue;
         report->progress.work = worked;

@@ -5,7 +5,6 @@ enum {
     XY_SHIFT = TT_BY_CHIP(4, 0),
     XY_BITS = 12,
     ADDRESS_HIGH = 4, /* Blackhole's bits 63:32 of either address */
-    TAG = 0x18,
 
     ATOMIC = 1 << 0,
     WRITE = 1 << 1,
@@ -32,12 +31,14 @@ static void start_buffer(uint32_t buffer, uint32_t control, uint32_t length, uin
     }
     TT_REGISTER(buffer + TT_NOC_TARGET + TT_NOC_XY) = own_xy;
     TT_REGISTER(buffer + TT_NOC_RETURN + TT_NOC_XY) = own_xy;
-    TT_REGISTER(buffer + TAG) = 0;
+    TT_REGISTER(buffer + TT_NOC_TAG) = 0;
     TT_REGISTER(buffer + TT_NOC_CONTROL) = control;
     TT_REGISTER(buffer + TT_NOC_LENGTH) = length;
 }
 
 void tt_dev_start(tt_dev *dev) {
+    if (dev->other_niu)
+        tt_dev_start(&(tt_dev){.niu = dev->other_niu, .scratch = dev->scratch});
     const uint32_t own_xy = TT_REGISTER(dev->niu + OWN_XY) % (1 << XY_BITS) << XY_SHIFT, control = unicast(dev);
     start_buffer(dev->niu + TT_NOC_WRITES, control | WRITE, 0, own_xy);
     start_buffer(dev->niu + TT_NOC_READS, control, 0, own_xy);
@@ -45,6 +46,7 @@ void tt_dev_start(tt_dev *dev) {
     start_buffer(dev->niu + TT_NOC_ADDS, control | ATOMIC, ADD_WORD, own_xy);
     TT_REGISTER(dev->niu + TT_NOC_ADDS + TT_NOC_RETURN) = (uint32_t)dev->scratch; /* for the counter's old value */
     dev->replies = tt_noc_replies(dev);
+    dev->transaction = 0;
 }
 
 void tt_dev_read(tt_dev *dev, uint32_t node, uint32_t from, uint32_t to, uint32_t bytes) {
@@ -57,7 +59,8 @@ static void set_control(uint32_t buffer, uint32_t control) {
 }
 
 /* A multicast starts at the corner that its NoC comes to first, which on NoC 1 is the highest. */
-void tt_dev_multicast(tt_dev *dev, uint32_t first, uint32_t last, uint32_t to, uint32_t from, uint32_t bytes) {
+void tt_dev_multicast(__attribute__((noescape)) tt_dev *dev, uint32_t first, uint32_t last, uint32_t to, uint32_t from,
+                      uint32_t bytes) {
     if (first == last) { /* It needs no reserved path, and may be the sender itself. */
         tt_noc_run(dev, tt_noc_writer(dev), &dev->nodes[first], to, from, bytes, 1);
         return;

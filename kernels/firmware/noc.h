@@ -7,10 +7,12 @@
 #include "kernels/firmware/registers.h"
 
 typedef struct tt_dev {
-    uint32_t niu;     /* the registers of the core's NoC */
-    uint32_t replies; /* what the NoC's counters of replies add up to when all requests have finished */
+    uint32_t niu;       /* the registers of the core's NoC */
+    uint32_t other_niu; /* of the other NoC, if the core forwards on that too; or 0 */
+    uint32_t replies;   /* what the NoC's counters of replies add up to when all requests have finished */
     const tt_noc_name *nodes;
     volatile uint32_t *scratch; /* a word of L1 */
+    uint32_t transaction;       /* the id that writes carry */
     bool tiles;                 /* the coprocessor may have a step of ours */
 } tt_dev;
 
@@ -27,6 +29,8 @@ enum {
     TT_NOC_TARGET = 0x00,
     TT_NOC_RETURN = 0x0c,
     TT_NOC_XY = TT_BY_CHIP(4, 8), /* of either address */
+    TT_NOC_TAG = 0x18,
+    TT_NOC_TRANSACTION_SHIFT = 10,
     TT_NOC_CONTROL = 0x1c,
     TT_NOC_LENGTH = 0x20,
     TT_NOC_DATA = TT_BY_CHIP(0x24, 0x28),
@@ -35,6 +39,7 @@ enum {
     TT_NOC_ADDS_DONE = 0x200,
     TT_NOC_WRITES_DONE = 0x204,
     TT_NOC_READS_DONE = 0x208,
+    TT_NOC_UNREAD = 0x280, /* by transaction id: writes that have yet to read their source */
 
     TT_NOC_PACKET = TT_BY_CHIP(8192, 16384)
 };
@@ -56,12 +61,13 @@ TT_INLINE tt_mover tt_noc_reader(const tt_dev *dev) {
 
 TT_INLINE uint32_t tt_noc_replies(const tt_dev *dev) {
     return TT_REGISTER(dev->niu + TT_NOC_ADDS_DONE) + TT_REGISTER(dev->niu + TT_NOC_WRITES_DONE) +
-           TT_REGISTER(dev->niu + TT_NOC_READS_DONE);
+           TT_REGISTER(dev->niu + TT_NOC_READS_DONE) +
+           (dev->other_niu ? TT_REGISTER(dev->other_niu + TT_NOC_WRITES_DONE) : 0);
 }
 
 /* Comes before any change to a command buffer. */
 TT_INLINE void tt_noc_await(uint32_t buffer) {
-    while (TT_REGISTER(buffer + TT_NOC_GO)) {
+    while (__builtin_expect(TT_REGISTER(buffer + TT_NOC_GO), 0)) {
     }
 }
 
@@ -76,28 +82,39 @@ TT_INLINE uint32_t tt_noc_address(const tt_noc_name *name, uint32_t address) {
     return TT_BY_CHIP(name->base + address, address);
 }
 
+TT_INLINE void tt_noc_request(tt_mover mover, uint32_t xy, uint32_t far, uint32_t near, uint32_t bytes) {
+    tt_noc_await(mover.buffer);
+    TT_REGISTER(mover.far + TT_NOC_XY) = xy;
+    TT_REGISTER(mover.buffer + TT_NOC_LENGTH) = bytes;
+    tt_noc_go(mover, far, near);
+}
+
 /* One run, in as many requests as it takes, each of which gets `replies`. */
 TT_INLINE void tt_noc_run(tt_dev *dev, tt_mover mover, const tt_noc_name *name, uint32_t far, uint32_t near,
                           uint32_t bytes, uint32_t replies) {
-    for (far = tt_noc_address(name, far);; far += TT_NOC_PACKET, near += TT_NOC_PACKET, bytes -= TT_NOC_PACKET) {
-        tt_noc_await(mover.buffer);
-        TT_REGISTER(mover.far + TT_NOC_XY) = name->xy;
-        TT_REGISTER(mover.buffer + TT_NOC_LENGTH) = bytes < TT_NOC_PACKET ? bytes : TT_NOC_PACKET;
-        tt_noc_go(mover, far, near);
+    const uint32_t xy = name->xy;
+    far = tt_noc_address(name, far);
+    for (; __builtin_expect(bytes > TT_NOC_PACKET, 0); far += TT_NOC_PACKET, near += TT_NOC_PACKET) {
+        tt_noc_request(mover, xy, far, near, TT_NOC_PACKET);
+        bytes -= TT_NOC_PACKET;
         dev->replies += replies;
-        if (bytes <= TT_NOC_PACKET)
-            return;
     }
+    tt_noc_request(mover, xy, far, near, bytes);
+    dev->replies += replies;
 }
 
-/* A request that carries its own word: TT_NOC_BUMPS or TT_NOC_ADDS. */
-TT_INLINE void tt_noc_word(tt_dev *dev, uint32_t kind, uint32_t node, uint32_t address, uint32_t value) {
-    const uint32_t buffer = dev->niu + kind;
+/* A request that carries its own word, from the buffer for bumps or for adds. */
+TT_INLINE void tt_noc_request_word(uint32_t buffer, uint32_t xy, uint32_t address, uint32_t value) {
     tt_noc_await(buffer);
     TT_REGISTER(buffer + TT_NOC_TARGET) = address;
-    TT_REGISTER(buffer + TT_NOC_TARGET + TT_NOC_XY) = dev->nodes[node].xy;
+    TT_REGISTER(buffer + TT_NOC_TARGET + TT_NOC_XY) = xy;
     TT_REGISTER(buffer + TT_NOC_DATA) = value;
     TT_REGISTER(buffer + TT_NOC_GO) = 1;
+}
+
+/* `kind` is TT_NOC_BUMPS or TT_NOC_ADDS. */
+TT_INLINE void tt_noc_word(tt_dev *dev, uint32_t kind, uint32_t node, uint32_t address, uint32_t value) {
+    tt_noc_request_word(dev->niu + kind, dev->nodes[node].xy, address, value);
     dev->replies++;
 }
 

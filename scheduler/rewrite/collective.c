@@ -1,4 +1,4 @@
-/* Collectives as moves and adds. Equal results on several chips become one multicast later on. */
+/* Collectives as moves. Equal results on several chips become one multicast later on. */
 #include "graph/mesh.h"
 #include "scheduler/rewrite/rewrite.h"
 
@@ -7,24 +7,13 @@ static tt_vertex *own_part(tt_deriver *d, tt_vertex *whole, tt_group group) {
     return d->origin->op->collective->splits ? tt_derive_slice(d, whole, dim, group.own * size, size) : whole;
 }
 
-/* Each part comes as it is, and the sum is rounded once. */
-static tt_vertex *sum_at_owner(tt_deriver *d, tt_vertex *const *members, tt_group group) {
-    tt_vertex *sum = NULL;
-    for (uint32_t i = 0; i < group.count; i++) {
-        tt_vertex *part = members[i];
-        tt_type type = part->tensor.type;
-        type.dtype = tt_is_block_float(type.dtype) ? TT_BFLOAT16 : type.dtype;
-        part = own_part(d, tt_derive_copy(d, part, &type), group);
-        if (i != group.own)
-            part = tt_derive_kept(d, part, "another chip's share", NULL);
-        sum = sum ? tt_derive_add(d, sum, part, TT_FLOAT32) : part;
-    }
-    return sum;
-}
-
 void tt_rewrite_collective(tt_deriver *d, const uint32_t *chips, tt_vertex *const *inputs, tt_vertex **results) {
     const tt_collective *collective = d->origin->op->collective;
     const tt_arguments *arguments = &d->origin->arguments;
+    if (collective->sums) {
+        tt_rewrite_sum(d, chips, inputs, results);
+        return;
+    }
     for (uint32_t piece = 0; piece < tt_piece_count(d->origin->mesh); piece++) {
         const tt_group group = tt_group_of(d->origin, piece);
         tt_vertex *members[TT_MOST_CHIPS], *last = NULL;
@@ -33,8 +22,6 @@ void tt_rewrite_collective(tt_deriver *d, const uint32_t *chips, tt_vertex *cons
         d->chip = chips[piece];
         if (collective->passes)
             last = inputs[piece == arguments->start[1] ? arguments->start[0] : piece];
-        else if (collective->sums)
-            last = sum_at_owner(d, members, group);
         else
             last = own_part(d, tt_derive_concat(d, members, group.count, arguments->dim), group);
         results[piece] = tt_derive_result(d, last);

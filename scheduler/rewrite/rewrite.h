@@ -47,5 +47,6 @@ tt_vertex *tt_rewrite_matmul(tt_deriver *d, tt_vertex *const *inputs);
 
 /* `chips`, `inputs` and `results` have an entry for each piece. */
 void tt_rewrite_collective(tt_deriver *d, const uint32_t *chips, tt_vertex *const *inputs, tt_vertex **results);
+void tt_rewrite_sum(tt_deriver *d, const uint32_t *chips, tt_vertex *const *inputs, tt_vertex **results);
 
 #endif

@@ -7,6 +7,8 @@
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
 
+void bench_fabric(void);
+void bench_links(void);
 void bench_matmul(void);
 void bench_memory(void);
 void bench_moves(void);

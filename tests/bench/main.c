@@ -12,6 +12,8 @@ static const struct {
     {"memory", "peak memory, beside the tensors on host and device", bench_memory},
     {"moves", "layout changes, concat, uploads and downloads, beside memcpy and oneDNN", bench_moves},
     {"matmul", "large and 32-row products, beside oneDNN", bench_matmul},
+    {"fabric", "the router's instructions, a send beside memcpy, and predicted collectives", bench_fabric},
+    {"links", "the fabric's predicted rates, beside Tenstorrent's", bench_links},
     {"ranks", "one thread, beside two threads and two MPI ranks", bench_ranks},
     {"placement", "bytes times hops, beside the known best and round-robin", bench_placement},
     {"planning", "the time and memory of compiling, as graphs grow", bench_planning},

@@ -11,53 +11,21 @@
 #include "hal/ttsim/ttsim.h"
 #include "kernels/walk.h"
 #include "tests/bench/one_op.h"
+#include "tests/support/loaded.h"
 #include "tests/support/stepper.h"
 
 static const char *const machines[TT_ARCHS] = {"n150", "p150"};
-
-/* ---- A program on a back end, without uploads and downloads ---- */
-
-typedef struct loaded {
-    tt_arena arena;
-    tt_load load;
-    const tt_backend *backend;
-    void *device;
-} loaded;
-
-static void open_loaded(loaded *it, const tt_program *program, const tt_backend *backend) {
-    *it = (loaded){.load = {.program = program, .options.threads = 1}, .backend = backend};
-    bench_check(tt_image_build(program, &it->arena, &it->load.image));
-    bench_check(tt_memory_open(program, &it->load.image, NULL, &it->arena, &it->load.memory));
-    bench_check(backend->open(&it->load, &it->device));
-    TT_EACH (port, program->inputs) {
-        const tt_buffer *buffer = &program->buffers.items[port->buffer];
-        TT_EACH_BIT (node, &buffer->nodes)
-            memset(it->load.memory.chips[port->chip][node] + buffer->address, 0x41, buffer->bytes);
-        bench_check(backend->write ? backend->write(it->device, port) : TT_OK);
-    }
-}
 
 static void run_loaded(void *context) {
     const loaded *it = context;
     bench_check(it->backend->run(it->device));
 }
 
-static void close_loaded(loaded *it) {
-    it->backend->close(it->device);
-    tt_memory_close(&it->load.memory);
-    tt_arena_release(&it->arena);
-}
-
 /* Of all the lanes together, on ttsim. */
 static double count_instructions(const tt_program *program) {
-    loaded it;
-    double sum = 0;
-    open_loaded(&it, program, &tt_ttsim_backend);
-    run_loaded(&it);
-    for (size_t lane = 0; lane < program->lanes.count; lane++)
-        sum += tt_ttsim_lane_clocks(it.device, lane);
-    close_loaded(&it);
-    return sum;
+    lane_clocks clocks;
+    bench_check(count_lane_clocks(program, &clocks));
+    return clocks.sum;
 }
 
 static bool is_installed(const char *name) {
@@ -219,9 +187,9 @@ static tt_status compile_scaled(const char *path, tt_program **program) {
 /* `weight` is in the manner of bench_best's bytes: the more, the fewer runs. */
 static double time_runs(const tt_program *program, const tt_backend *backend, size_t weight) {
     loaded it;
-    open_loaded(&it, program, backend);
+    bench_check(loaded_open(&it, program, backend));
     const double seconds = bench_best(run_loaded, &it, weight);
-    close_loaded(&it);
+    loaded_close(&it);
     return seconds;
 }
 
