@@ -1,6 +1,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "graph/graph.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
@@ -12,7 +13,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     fuzz_must(tt_set_list(input, "shape", (int64_t[]){2, 32, 64}, 3));
     fuzz_must(tt_set_text(input, "dtype", "bfloat16"));
     char *text = strndup((const char *)data, size);
-    if (fuzz_accepted(tt_set_text(input, "memory_config", text)))
+    if (fuzz_accepted(tt_set_text(input, "memory_config", text)) && fuzz_accepted(tt_item_check_complete(input)))
         fuzz_graph(graph);
     free(text);
     tt_graph_free(graph);
