@@ -23,21 +23,6 @@ static double value_at(const tt_array *array, size_t index) {
     return value;
 }
 
-/* The distance between neighbours of a float type, around `size`. */
-static double step_of(tt_dtype type, double size) {
-    int exponent = 0;
-    frexp(size, &exponent);
-    return size == 0 ? 0 : ldexp(1, exponent - (type == TT_BFLOAT16 ? 8 : type == TT_BFLOAT8_B ? 7 : 3));
-}
-
-static double largest_size(const tt_array *array) {
-    double largest = 0;
-    for (size_t i = 0; i < array->count; i++)
-        if (isfinite(value_at(array, i)))
-            largest = fmax(largest, fabs(value_at(array, i)));
-    return largest;
-}
-
 /* By Welford's updates, which lose nothing to a large mean. */
 static double correlate(const tt_array *got, const tt_array *want) {
     double count = 0, mean_x = 0, mean_y = 0, xx = 0, yy = 0, xy = 0;
@@ -65,12 +50,10 @@ static double root_mean_square(const tt_array *got, const tt_array *want) {
     return sqrt(sum / (double)want->count);
 }
 
-tt_comparison tt_compare_arrays(const tt_array *got, const tt_array *want, tt_dtype rounded, double tolerance) {
+tt_comparison tt_compare_arrays(const tt_array *got, const tt_array *want, double tolerance) {
     tt_comparison result = {.correlation = 1};
     if (!memcmp(got->data, want->data, got->count * tt_element_bytes(got->dtype)))
         return result;
-    bool exact = rounded == TT_FLOAT32 || !tt_is_float(got->dtype);
-    double block_size = tt_is_block_float(rounded) ? largest_size(want) : 0;
     const double scale = tolerance > 0 ? root_mean_square(NULL, want) : 0;
     const double share = tolerance > 0 && root_mean_square(got, want) > tolerance * scale ? 0 : 10 * tolerance;
     for (size_t i = 0; i < got->count; i++) {
@@ -78,8 +61,7 @@ tt_comparison tt_compare_arrays(const tt_array *got, const tt_array *want, tt_dt
         if (bits_at(got, i) == bits_at(want, i) || (isnan(x) && isnan(y)))
             continue;
         result.largest_error = fmax(result.largest_error, isnan(error) ? INFINITY : error);
-        if (isfinite(error) && ((!exact && error <= step_of(rounded, fmax(block_size, fabs(y)))) ||
-                                (share > 0 && error <= share * (scale + fabs(y))))) {
+        if (isfinite(error) && share > 0 && error <= share * (scale + fabs(y))) {
             result.close++;
         } else if (!result.wrong++) {
             result.first = i;

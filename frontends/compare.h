@@ -12,10 +12,9 @@ typedef struct tt_comparison {
     double correlation; /* Pearson's, over the finite values */
 } tt_comparison;
 
-/* The arrays are of one type and size. Elements must have the same bits, or both be NaN. Unless `rounded` is float32,
- * floats may also be one step of that type apart. A block float's step is taken from the array's largest value, as its
- * blocks may since have been moved apart. With a `tolerance`, the RMS error may instead be that share of the values'
- * RMS, and each value's error ten times that share of it and its own size. */
-tt_comparison tt_compare_arrays(const tt_array *got, const tt_array *want, tt_dtype rounded, double tolerance);
+/* The arrays are of one type and size. Elements must have the same bits, or both be NaN. With a `tolerance`, the RMS
+ * error may instead be that share of the values' RMS, and each value's error ten times that share of it and its own
+ * size. */
+tt_comparison tt_compare_arrays(const tt_array *got, const tt_array *want, double tolerance);
 
 #endif

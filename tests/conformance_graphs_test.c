@@ -209,7 +209,7 @@ static void run_maths(const char *name, const tt_program *program, const char *b
         MUST(odd_ones ? TT_OK : tt_program_evaluate(program, it.inputs, it.wanted));
         for (size_t i = 0; i < it.output_count; i++) {
             const tt_tensor_info *info = tt_program_output(program, i);
-            const tt_comparison result = tt_compare_arrays(&it.got[i], &it.wanted[i], info->dtype, info->tolerance);
+            const tt_comparison result = tt_compare_arrays(&it.got[i], &it.wanted[i], info->tolerance);
             cr_expect(odd_ones || !result.wrong, "%s, %s: %g, expected %g", name, info->name, result.got, result.want);
             MUST(tt_runner_visit_pages(runner, i, keep_pages, &pages[i]));
         }

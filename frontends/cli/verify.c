@@ -1,31 +1,6 @@
-#include <string.h>
-
 #include "frontends/cli/run.h"
 #include "frontends/compare.h"
 #include "hal/program.h"
-
-static int precision(tt_dtype type) {
-    return type == TT_BFLOAT4_B ? 0 : type == TT_BFLOAT8_B ? 1 : type == TT_BFLOAT16 ? 2 : 3;
-}
-
-/* The coarsest type that the chip's packer narrows values to; float32 if it narrows none. The packer breaks ties away
- * from zero, where the reference and the emulator break them to even. */
-static tt_dtype coarsest_packed(const tt_program *program) {
-    tt_dtype coarsest = TT_FLOAT32;
-    TT_EACH (lane, program->lanes)
-        TT_EACH_COMMAND (command, lane->commands) {
-            if (command->opcode != TT_MOVE)
-                continue;
-            const tt_move *move = (const tt_move *)command;
-            const tt_step *step = tt_first_step(move);
-            for (uint32_t i = 0; i < move->step_count; i++, step = tt_next_step(step))
-                if (step->kind == TT_TILES && step->tiles.block_ct &&
-                    precision(step->to_type) < precision(step->from_type) &&
-                    precision(step->to_type) < precision(coarsest))
-                    coarsest = step->to_type;
-        }
-    return coarsest;
-}
 
 static tt_label index_label(const tt_tensor_info *tensor, size_t element) {
     tt_tensor_info index = *tensor;
@@ -38,12 +13,9 @@ static void print_verdict(tt_text *text, const tt_tensor_info *tensor, const tt_
     if (result->wrong)
         tt_text_print(text, "'%s': %zu of %zu values differ, first at %s: %.10g, expected %.10g", tensor->name,
                       result->wrong, tensor->count, index_label(tensor, result->first).text, result->got, result->want);
-    else if (result->close && tensor->tolerance > 0)
+    else if (result->close)
         tt_text_print(text, "'%s' matches the reference within a relative RMS error of %g", tensor->name,
                       tensor->tolerance);
-    else if (result->close)
-        tt_text_print(text, "'%s' matches the reference, with %zu of %zu values one rounding step off", tensor->name,
-                      result->close, tensor->count);
     else
         tt_text_print(text, "'%s' matches the reference bit for bit", tensor->name);
     tt_text_print(text, " (maximum error %.6g, PCC %.6f)", result->largest_error, result->correlation);
@@ -59,14 +31,12 @@ static void add_json(cJSON *all, const tt_tensor_info *tensor, const tt_comparis
 }
 
 static tt_status compare_all(cli_call *call, const tt_array *got, const tt_array *want) {
-    const char *backend = call->options[CLI_BACKEND];
-    tt_dtype rounded = backend && strcasecmp(backend, "emulator") != 0 ? coarsest_packed(call->program) : TT_FLOAT32;
     cJSON *json = cJSON_AddObjectToObject(call->json, "verify");
     size_t count = tt_program_output_count(call->program), passed = 0, failed = 0;
     tt_text failures = {0};
     for (size_t i = 0; i < count; i++) {
         const tt_tensor_info *tensor = tt_program_output(call->program, i);
-        tt_comparison result = tt_compare_arrays(&got[i], &want[i], rounded, tensor->tolerance);
+        tt_comparison result = tt_compare_arrays(&got[i], &want[i], tensor->tolerance);
         add_json(json, tensor, &result);
         if (result.wrong && failed++ < CLI_MOST_LISTED) {
             tt_text_print(&failures, "%s", failed > 1 ? "\n  output " : "verification failed:\n  output ");

@@ -32,7 +32,7 @@ static tt_status judge(const tt_program *program, tt_runner *runner, tt_arena *a
     TT_TRY(tt_program_evaluate(program, inputs, wanted));
     for (size_t i = 0; i < outputs; i++) {
         const tt_tensor_info *info = tt_program_output(program, i);
-        const tt_comparison found = tt_compare_arrays(&got[i], &wanted[i], TT_FLOAT32, info->tolerance);
+        const tt_comparison found = tt_compare_arrays(&got[i], &wanted[i], info->tolerance);
         if (found.wrong)
             return tt_error(TT_RUN_FAILED, "'%s': %zu of %zu values are wrong, first at %zu: %g, expected %g",
                             info->name, found.wrong, info->count, found.first, found.got, found.want);
