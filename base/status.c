@@ -5,6 +5,10 @@
 
 #include "base/text.h"
 
+#undef tt_error
+#undef tt_no_memory
+#undef tt_status_wrap
+
 struct tt_failure {
     tt_code code;
     char *message;
