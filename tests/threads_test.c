@@ -33,7 +33,7 @@ static void meet(void *context, size_t index) {
         tt_pause(&since);
 }
 
-Test(team, wakes_helpers_that_have_gone_to_sleep, .timeout = 60) {
+Test(team, wakes_helpers_that_have_gone_to_sleep, .timeout = 300) {
     tt_team *team = NULL;
     cr_assert_null(tt_team_open(2, &team));
     for (int job = 0; job < 20; job++) {

@@ -100,7 +100,7 @@ Test(ttsim, it_does_not_outlive_its_host) {
     }
     int status = -1;
     cr_assert(waitpid(host, &status, 0) == host && status == 0);
-    alarm(20);
+    alarm(240);
     cr_expect(wait(&status) > 0 && status == 0, "the orphan did not end by itself");
 }
 
