@@ -175,7 +175,7 @@ static void find_waves(const tt_plan *plan) {
         TT_EACH (member, wave)
             (*member)->round.wave_end = last;
         keep_sources(wave, last, false);
-        if (previous.count && (*first)->tensor.item == previous.items[0]->tensor.item)
+        if (crosses && previous.count && (*first)->tensor.item == previous.items[0]->tensor.item)
             keep_sources(previous, last, true);
         if (crosses)
             previous = wave;

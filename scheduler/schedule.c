@@ -4,6 +4,7 @@
 #include "base/progress.h"
 #include "scheduler/distribute.h"
 #include "scheduler/explain.h"
+#include "scheduler/loads.h"
 #include "scheduler/maths/assign.h"
 #include "scheduler/multicast.h"
 #include "scheduler/ports.h"
@@ -30,6 +31,13 @@ typedef struct emitter {
     TT_VECTOR(revision) revisions; /* With any, this round makes no program, and only looks for more. */
 } emitter;
 
+static bool is_all_sent(const tt_vertex *leader, const tt_pieces *pieces) {
+    bool sent = true;
+    TT_EACH (piece, *pieces)
+        sent &= (*piece)->source && !tt_bits_has(&leader->round.chips, (*piece)->source->tensor.chip);
+    return sent;
+}
+
 static tt_status emit_wave(emitter *e, tt_vertices leaders, tt_arena *scratch) {
     tt_pieces *pieces = NULL;
     tt_tasks *tasks = NULL;
@@ -44,8 +52,11 @@ static tt_status emit_wave(emitter *e, tt_vertices leaders, tt_arena *scratch) {
     if (e->revisions.count)
         return TT_OK;
     TT_TRY(tt_send_wave(&e->work, leaders, pieces, scratch));
+    tt_choose_near_ports(&e->work);
     for (size_t i = 0; i < leaders.count; i++) {
         const tt_vertex *leader = leaders.items[i];
+        if (!tasks[i].count && is_all_sent(leader, &pieces[i]))
+            continue;
         TT_TRY(tt_multicast_copies(&e->work, leader, &pieces[i]));
         TT_TRY(tt_item_blame(leader->tensor.item, tt_assign_tasks(&e->work, leader, &tasks[i])));
         TT_TRY(tt_item_blame(leader->tensor.item, tt_distribute(&e->work, leader, &pieces[i])));

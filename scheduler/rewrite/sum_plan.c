@@ -9,7 +9,7 @@
 #include "scheduler/fabric.h"
 
 enum {
-    LONGEST_CHAIN = 64,    /* The passes of a chain grow with the square of its length. */
+    LARGEST_GROUP = 64,    /* Passes grow with the square of a group, so a larger one is split if it can be. */
     ADD_CYCLES = 1200,     /* what the timing model gives one core for a tile of a + b */
     WORKER_BYTES = 8 << 10 /* A pass is not cut finer than this. */
 };
@@ -152,7 +152,7 @@ static tt_chain find_chains(const planner *p, tt_sum_stage *stage) {
 static void choose_method(const planner *p, const tt_sum_plan *plan, tt_sum_stage *stage, double bytes,
                           double narrowness) {
     stage->cycles = direct_cycles(p, stage, bytes, narrowness, false);
-    if (plan->ragged || stage->members < 3 || stage->members > LONGEST_CHAIN)
+    if (plan->ragged || stage->members < 3 || stage->members > LARGEST_GROUP)
         return;
     tt_sum_stage other = *stage;
     other.chain = find_chains(p, &other);
@@ -204,9 +204,10 @@ static double plan_scatter(const planner *p, tt_sum_plan *plan, double bytes) {
     if (p->origin->arguments.axis != TT_NONE || mesh.rows < 2 || mesh.columns < 2 || plan->ragged)
         return at_once;
     const double cycles = plan_by_axes(p, &by_axes, bytes);
-    if (cycles < at_once)
-        *plan = by_axes;
-    return fmin(cycles, at_once);
+    if (cycles >= at_once && p->pieces <= LARGEST_GROUP)
+        return at_once;
+    *plan = by_axes;
+    return cycles;
 }
 
 /* Each member can get all pieces and sum them alike, or else sum one range and pass that round. */
@@ -221,7 +222,8 @@ static void plan_all_reduce(const planner *p, tt_sum_plan *plan) {
     scattered.dim = tt_cut_dim(type, whole->members);
     const double bytes = p->bytes * largest_share(type, scattered.dim, whole->members);
     if (plan_scatter(p, &scattered, bytes) + spread_cycles(p, whole, bytes * p->narrowness, true) <
-        direct_cycles(p, whole, p->bytes, p->narrowness, true))
+            direct_cycles(p, whole, p->bytes, p->narrowness, true) ||
+        whole->members > LARGEST_GROUP)
         *plan = scattered;
 }
 
