@@ -31,10 +31,10 @@ static size_t search(const struct tt_bank *bank, uint64_t address) {
     return low;
 }
 
-uint64_t tt_heap_find(const tt_heap *heap, const tt_vertex *leader) {
+uint64_t tt_heap_find(const tt_heap *heap, const tt_vertex *leader, uint64_t lowest) {
     const uint64_t bytes = leader->round.storage.bytes;
     const struct tt_bank *bank = NULL;
-    for (uint64_t address = 0;;) {
+    for (uint64_t address = lowest;;) {
         const uint64_t tried = address;
         EACH_BANK(bank, heap, leader) {
             address = tt_max(address, bank->floor);

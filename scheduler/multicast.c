@@ -70,7 +70,7 @@ static tt_status cast(caster *c, const tt_piece *piece, uint32_t loop) {
     return TT_OK;
 }
 
-/* Each other loop over the result's shards is another group of cores. A group that is alone shares the sending. */
+/* Each other loop over the result's shards is another group of cores. A few of each share the sending. */
 static tt_status cast_to_groups(caster *c, const tt_piece *piece, uint32_t senders) {
     const uint32_t copies = copying_loop(piece);
     uint32_t loop = 0;
@@ -86,7 +86,7 @@ static tt_status cast_to_groups(caster *c, const tt_piece *piece, uint32_t sende
         tt_piece part;
         tt_piece_cut(&part, piece, loop, (uint32_t)(count * i / cuts),
                      (uint32_t)(count * (i + 1) / cuts - count * i / cuts));
-        TT_TRY(cast_to_groups(c, &part, (uint32_t)(senders / cuts)));
+        TT_TRY(cast_to_groups(c, &part, (uint32_t)(shares ? senders / cuts : senders)));
     }
     return TT_OK;
 }

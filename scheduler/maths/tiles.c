@@ -108,13 +108,21 @@ static bool can_follow(const finder *f, const tt_task_loop *loop, int direction,
     return true;
 }
 
-/* Where no stream's tiles say which loop runs along a direction, the longest that can does. */
+/* A loop that leaves a chunk would take a tile's rows from several cores. */
+static uint64_t merit(const tt_task *task, const tt_task_loop *loop) {
+    bool stays = true;
+    TT_EACH_STREAM(s, task)
+    stays &= !loop->strides[s].chunks || !tt_storage_of(task->vertices[s])->config.shard_rank;
+    return (uint64_t)stays << 32 | loop->count;
+}
+
+/* Where no stream's tiles say which loop runs along a direction, the best that can does. */
 static void choose_axis(finder *f, int direction) {
     tt_task *task = &f->task;
     uint32_t best = TT_NONE, still = 0;
     for (uint32_t i = task->reduce_rank; i < task->rank && !f->found[direction]; i++)
         if (can_follow(f, &task->loops[i], direction, 0, &still) &&
-            (best == TT_NONE || task->loops[i].count > task->loops[best].count))
+            (best == TT_NONE || merit(task, &task->loops[i]) > merit(task, &task->loops[best])))
             best = i;
     if (best != TT_NONE) {
         f->found[direction] = true;

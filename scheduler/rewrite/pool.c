@@ -40,18 +40,25 @@ static void split(plan *p) {
     p->slabs = (uint32_t)tt_ceil_div(pool->out[H], p->slab_rows);
 }
 
-static tt_vertex *keep_in_slabs(const plan *p, tt_vertex *step, const char *role) {
+/* Shards of whole slabs, each of so many pixels. */
+static const tt_memory_config *hint_slabs(const plan *p, uint32_t pixels) {
     const tt_plan *whole = p->d->plan;
-    const uint32_t *shape = step->tensor.type.shape, across = (uint32_t)tt_ceil_div(p->pool.in[C], p->channels);
-    const uint32_t slabs = shape[N] * shape[SLAB], each = (uint32_t)tt_ceil_div(slabs, tt_plan_workers(whole) / across);
+    const uint32_t across = (uint32_t)tt_ceil_div(p->pool.in[C], p->channels);
+    const uint32_t slabs = p->pool.in[N] * p->slabs,
+                   each = (uint32_t)tt_ceil_div(slabs, tt_plan_workers(whole) / across);
     const uint32_t count = (uint32_t)tt_ceil_div(slabs, each) * across;
     tt_core *cores = NULL;
     const tt_memory_config *hint = NULL;
     if (!p->d->origin->workers.count && !p->d->status)
-        hint = tt_derive_hint(p->d, TT_BLOCK_SHARDED, (uint32_t[]){each * shape[SLAB_H] * shape[SLAB_W], p->channels},
-                              2, count, &cores);
+        hint = tt_derive_hint(p->d, TT_BLOCK_SHARDED, (uint32_t[]){each * pixels, p->channels}, 2, count, &cores);
     for (uint32_t i = 0; hint && i < count; i++)
         cores[i] = tt_plan_worker(whole, i);
+    return hint;
+}
+
+static tt_vertex *keep_in_slabs(const plan *p, tt_vertex *step, const char *role) {
+    const uint32_t *shape = step->tensor.type.shape;
+    const tt_memory_config *hint = hint_slabs(p, shape[SLAB_H] * shape[SLAB_W]);
     tt_vertex *kept = tt_derive_kept(p->d, step, role, hint);
     kept->resident = hint;
     return kept;
@@ -114,5 +121,9 @@ tt_vertex *tt_rewrite_pool(tt_deriver *d, tt_vertex *const *inputs) {
         value = take_maxima(&p, value, H, W);
     const int64_t shape[] = {p.pool.out[N], (int64_t)p.slabs * p.slab_rows, p.pool.out[W], p.pool.out[C]};
     const tt_type image = tt_derive_shape(d, &value->tensor.type, shape, 4);
-    return tt_derive_result(d, tt_derive_slice(d, tt_derive_copy(d, value, &image), H, 0, p.pool.out[H]));
+    tt_vertex *result = tt_derive_result(d, tt_derive_slice(d, tt_derive_copy(d, value, &image), H, 0, p.pool.out[H]));
+    const bool even = p.pool.out[N] == 1 || p.pool.out[H] % p.slab_rows == 0;
+    if (p.channels && even && !d->status && !tt_is_tiled(&result->tensor.type))
+        result->hint = hint_slabs(&p, p.slab_rows * p.pool.out[W]);
+    return result;
 }
