@@ -1,10 +1,9 @@
-/* Slices of a flow that go the same way are one errand, and become one move. Whichever lane is free first takes next
- * the errand of its own that would wait least for links, and of those the one whose links have most left to carry. */
+/* Whichever lane is free first takes next the errand of its own that would wait least for links, and of those the one
+ * whose links have most left to carry. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/queue.h"
-#include "scheduler/lower.h"
 #include "scheduler/steer.h"
 
 /* How many cycles of waiting are worth one that the links have left to carry. */
@@ -16,7 +15,7 @@ typedef struct use {
 } use;
 
 typedef struct errand {
-    const tt_flow *flow;
+    tt_flow *flow;
     uint32_t first, end; /* its slices */
     TT_VECTOR(use) uses;
 } errand;
@@ -24,9 +23,6 @@ typedef struct errand {
 typedef TT_VECTOR(errand) errands;
 
 typedef struct dispatcher {
-    tt_work *work;
-    const tt_vertex *leader;
-    uint32_t chip;
     tt_loads *loads; /* of the errands that are left */
     tt_arena *scratch;
     errands lanes[TT_CHIP_LANES];
@@ -73,7 +69,7 @@ static tt_status add_errands(dispatcher *d, tt_flow *flow) {
         for (uint32_t index = 0; index <= flow->bank_count; index++)
             if (tt_flow_haul(flow, way, index, &haul))
                 TT_TRY(add_haul(d, &e, &haul));
-        TT_PUSH(d->scratch, d->lanes[way->node * TT_LANES + way->lane], e);
+        TT_PUSH(d->scratch, d->lanes[tt_lane_of(way)], e);
     }
     return TT_OK;
 }
@@ -114,28 +110,12 @@ static float occupy(dispatcher *d, const errand *e, float now) {
     return end;
 }
 
-static tt_status lower_errand(const dispatcher *d, const errand *e) {
-    const tt_flow_way *way = &e->flow->ways[e->first];
-    tt_storage far = *e->flow->far;
-    uint8_t ports[TT_DRAM_BANKS];
-    if (tt_is_dram(*far.nodes)) {
-        for (uint32_t bank = 0; bank < far.banks; bank++)
-            ports[bank] = far.nodes[bank] + way->ports[tt_dram_bank(far.nodes[bank])];
-        far.nodes = ports;
-    }
-    tt_piece part;
-    tt_lowering lowering;
-    tt_flow_part(e->flow, e->first, e->end, &part);
-    TT_TRY(tt_open_lowering(d->work, d->leader, &part, d->chip, way->node, way->lane, NULL, &lowering));
-    lowering.storage[e->flow->far_side] = &far;
-    return tt_lower(&lowering, &part);
-}
-
-tt_status tt_dispatch(tt_work *work, const tt_vertex *leader, uint32_t chip, const tt_flows *flows, tt_loads *loads,
-                      tt_arena *scratch) {
-    dispatcher d = {work, leader, chip, loads, scratch};
+tt_status tt_dispatch(tt_traffic *traffic, tt_errands *ordered) {
+    tt_arena *scratch = traffic->scratch;
+    dispatcher d = {&traffic->loads, scratch};
     tt_queue turns = {0};
-    TT_EACH (flow, *flows)
+    ordered->count = 0;
+    TT_EACH (flow, traffic->flows)
         TT_TRY(add_errands(&d, *flow));
     for (errands *lane = d.lanes; lane < d.lanes + TT_CHIP_LANES; lane++)
         if (lane->count)
@@ -145,7 +125,7 @@ tt_status tt_dispatch(tt_work *work, const tt_vertex *leader, uint32_t chip, con
         errands *left = turn.what;
         const errand next = take_next(&d, left, (float)turn.time);
         const float end = occupy(&d, &next, (float)turn.time);
-        TT_TRY(lower_errand(&d, &next));
+        TT_PUSH(scratch, *ordered, (tt_errand){next.flow, next.flow->ways[next.first], next.end - next.first});
         if (left->count)
             TT_TRY(tt_queue_put(&turns, scratch, (uint64_t)end, left));
     }

@@ -136,14 +136,6 @@ static bool comes_from(const tt_piece *piece, uint32_t chip) {
     return piece->source && piece->source->tensor.chip == chip;
 }
 
-static tt_status steer(tt_work *work, const tt_vertex *leader, uint32_t chip, const tt_flows *flows,
-                       tt_arena *scratch) {
-    tt_loads loads;
-    tt_loads_start(&loads, work->plan->machine, chip);
-    tt_steer(work->plan, leader, flows, &loads);
-    return tt_dispatch(work, leader, chip, flows, &loads, scratch);
-}
-
 static tt_status distribute(tt_work *work, const tt_vertex *leader, const tt_pieces *pieces, tt_arena *scratch) {
     tt_flows *flows = NULL;
     TT_NEW(scratch, flows, work->plan->machine->chip_count);
@@ -166,7 +158,7 @@ static tt_status distribute(tt_work *work, const tt_vertex *leader, const tt_pie
     tt_choose_near_ports(work);
     TT_EACH_BIT (chip, &chips)
         if (flows[chip].count)
-            TT_TRY(steer(work, leader, chip, &flows[chip], scratch));
+            TT_TRY(tt_schedule_traffic(&(tt_traffic){work, leader, chip, flows[chip], scratch}));
     return TT_OK;
 }
 

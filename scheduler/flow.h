@@ -6,7 +6,7 @@
 #include "scheduler/loads.h"
 #include "scheduler/piece.h"
 
-enum { TT_MOST_SLICES = 8 };
+enum { TT_MOST_SLICES = 16 };
 
 /* The lane that issues a slice: at either end, or as a relay on any other core. */
 typedef struct tt_flow_way {
@@ -24,8 +24,8 @@ typedef struct tt_flow {
         uint8_t node;
         float bytes;
     } * banks;
-    float bytes, requests; /* Like those of the banks, these are of one slice. */
-    uint32_t slice_count;
+    float bytes, requests;       /* Like those of the banks, these are of one slice. */
+    uint32_t slice_count, taken; /* The second counts them off as errands are gone through. */
     tt_flow_way ways[TT_MOST_SLICES];
 } tt_flow;
 
@@ -37,6 +37,11 @@ bool tt_is_transfer(const tt_plan *plan, const tt_piece *piece);
 /* The piece is a transfer, and lies on one core of its result if that has owners, or else of its source. */
 tt_status tt_cut_into_flows(const tt_plan *plan, const tt_vertex *leader, const tt_piece *piece, tt_arena *arena,
                             tt_flows *flows);
+
+static inline void tt_rewind_flows(const tt_flows *flows) {
+    TT_EACH (flow, *flows)
+        (*flow)->taken = 0;
+}
 
 /* The slices from `first` up to `end`. */
 void tt_flow_part(const tt_flow *flow, uint32_t first, uint32_t end, tt_piece *part);

@@ -6,7 +6,7 @@
 static const float write_weight = 0.9F;
 
 /* Of a path, both ports count in full, and the busiest link between them. This is for the other links. */
-static const double lesser_weight = 0.2;
+static const double lesser_weight = 0.1;
 
 void tt_loads_start(tt_loads *loads, const tt_machine *machine, uint32_t chip) {
     memset(loads, 0, sizeof *loads);

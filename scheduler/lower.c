@@ -346,18 +346,24 @@ tt_status tt_lower_for_host(const tt_lowering *lowering, const tt_piece *piece) 
     return finish(&m);
 }
 
+tt_lowering tt_lane_lowering(const tt_work *work, const tt_vertex *leader, const tt_piece *piece, uint32_t node,
+                             uint32_t lane) {
+    return (tt_lowering){.pass = leader->round.birth - 1,
+                         .storage = {piece->source ? tt_storage_of(piece->source) : NULL, tt_storage_of(leader)},
+                         .plan = work->plan,
+                         .node = node,
+                         .lane = lane,
+                         .route = TT_NONE,
+                         .max_payload = work->program->max_payload};
+}
+
 tt_status tt_open_lowering(tt_work *work, const tt_vertex *leader, const tt_piece *piece, uint32_t chip, uint32_t node,
                            uint32_t lane, const tt_route *route, tt_lowering *lowering) {
     tt_job *job = NULL;
     TT_TRY(tt_work_open_job(work, chip, node, lane, &job));
-    *lowering = (tt_lowering){.arena = work->arena,
-                              .commands = &job->moves,
-                              .pass = leader->round.birth - 1,
-                              .storage = {piece->source ? tt_storage_of(piece->source) : NULL, tt_storage_of(leader)},
-                              .plan = work->plan,
-                              .node = node,
-                              .lane = lane,
-                              .route = route ? route->label : TT_NONE,
-                              .max_payload = work->program->max_payload};
+    *lowering = tt_lane_lowering(work, leader, piece, node, lane);
+    lowering->arena = work->arena;
+    lowering->commands = &job->moves;
+    lowering->route = route ? route->label : TT_NONE;
     return tt_job_use_route(work, job, route);
 }

@@ -20,7 +20,11 @@ typedef struct tt_lowering {
     const uint8_t *corners; /* if not NULL, a piece of one shard goes to all cores of this rectangle */
 } tt_lowering;
 
-/* For a piece of the leader's pass, in a lane's open job. `route` may be NULL. */
+/* For a piece of the leader's pass that stays on its chip. It has no arena and no commands yet. */
+tt_lowering tt_lane_lowering(const tt_work *work, const tt_vertex *leader, const tt_piece *piece, uint32_t node,
+                             uint32_t lane);
+
+/* The same, in a lane's open job. `route` may be NULL. */
 tt_status tt_open_lowering(tt_work *work, const tt_vertex *leader, const tt_piece *piece, uint32_t chip, uint32_t node,
                            uint32_t lane, const tt_route *route, tt_lowering *lowering);
 

@@ -13,7 +13,9 @@ typedef struct steerer {
     const tt_plan *plan;
     const tt_vertex *leader;
     tt_loads *loads;
-    uint64_t random;
+    uint64_t *random;
+    double relay_toll;
+    uint32_t shunned; /* a lane, or TT_NONE */
 
     tt_flow *flow; /* at hand, */
     uint32_t slice;
@@ -47,7 +49,7 @@ static void add_hauls(const steerer *s, const tt_flow_way *way, uint32_t count, 
 static void place(const steerer *s, float times) {
     const tt_flow_way *way = &s->flow->ways[s->slice];
     add_hauls(s, way, s->flow->bank_count + 1, times);
-    s->loads->lanes[way->node * TT_LANES + way->lane] += times * lane_cycles(s, way);
+    s->loads->lanes[tt_lane_of(way)] += times * lane_cycles(s, way);
 }
 
 /* Gives the way, and the haul, the best port if it is DRAM's. */
@@ -73,21 +75,22 @@ static double price_haul(const steerer *s, tt_flow_way *way, tt_haul *haul) {
  */
 static double price_way(const steerer *s, tt_flow_way *way, double enough) {
     const tt_flow *flow = s->flow;
+    const double toll = tt_is_relay(flow, way) ? s->relay_toll : 1;
     double price = 0;
     uint32_t index = 0;
     for (tt_haul haul; index <= flow->bank_count && price < enough; index++) {
         if (!tt_flow_haul(flow, way, index, &haul))
             continue;
-        price += price_haul(s, way, &haul);
+        price += toll * price_haul(s, way, &haul);
         if (flow->bank_count > 1)
             tt_haul_add(s->loads, &haul, 1);
     }
     add_hauls(s, way, flow->bank_count > 1 ? index : 0, -1);
-    return price + tt_load_price(s->loads->lanes[way->node * TT_LANES + way->lane], lane_cycles(s, way));
+    return price + tt_load_price(s->loads->lanes[tt_lane_of(way)], lane_cycles(s, way));
 }
 
 static void try_lane(const steerer *s, uint32_t node, uint32_t lane, double *least) {
-    if (!tt_is_worker(node) || !tt_may_work(s->leader, node))
+    if (!tt_is_worker(node) || !tt_may_work(s->leader, node) || node * TT_LANES + lane == s->shunned)
         return;
     tt_flow_way way = {(uint8_t)node, (uint8_t)lane};
     const double price = price_way(s, &way, *least);
@@ -103,7 +106,7 @@ static void try_relays(steerer *s, double *least) {
         if (tt_is_relay(flow, &flow->ways[i]))
             try_lane(s, flow->ways[i].node, flow->ways[i].lane, least);
     for (uint32_t i = 0; i < RELAYS_TRIED; i++) {
-        const uint64_t random = tt_random(&s->random);
+        const uint64_t random = tt_random(s->random);
         const tt_core core = tt_plan_worker(s->plan, (uint32_t)(random / TT_LANES % tt_plan_workers(s->plan)));
         try_lane(s, tt_worker_node(core.x, core.y), random % TT_LANES, least);
     }
@@ -125,11 +128,39 @@ static void choose_way(steerer *s, bool again) {
     place(s, 1);
 }
 
-void tt_steer(const tt_plan *plan, const tt_vertex *leader, const tt_flows *flows, tt_loads *loads) {
-    steerer s = {plan, leader, loads};
+static steerer steerer_of(tt_traffic *traffic) {
+    return (steerer){traffic->work->plan, traffic->leader,     &traffic->loads,
+                     &traffic->random,    traffic->relay_toll, TT_NONE};
+}
+
+void tt_load_errands(tt_traffic *traffic, const tt_errands *errands) {
+    steerer s = steerer_of(traffic);
+    memset(s.loads->links, 0, sizeof s.loads->links);
+    tt_rewind_flows(&traffic->flows);
+    TT_EACH (errand, *errands) {
+        s.flow = errand->flow;
+        add_hauls(&s, &errand->way, s.flow->bank_count + 1, (float)errand->slices);
+        for (uint32_t i = 0; i < errand->slices; i++)
+            s.flow->ways[s.flow->taken++] = errand->way;
+    }
+}
+
+tt_flow_way tt_divert(tt_traffic *traffic, const tt_errand *errand) {
+    steerer s = steerer_of(traffic);
+    s.flow = errand->flow;
+    s.shunned = tt_lane_of(&errand->way);
+    while (memcmp(&s.flow->ways[s.slice], &errand->way, sizeof errand->way))
+        s.slice++;
+    choose_way(&s, true);
+    return s.flow->ways[s.slice];
+}
+
+void tt_steer(tt_traffic *traffic) {
+    steerer s = steerer_of(traffic);
+    tt_loads_start(s.loads, s.plan->machine, traffic->chip);
     for (uint32_t round = 0; round < ROUNDS; round++) {
         for (s.slice = 0; s.slice < TT_MOST_SLICES; s.slice++) {
-            TT_EACH (flow, *flows) {
+            TT_EACH (flow, traffic->flows) {
                 s.flow = *flow;
                 if (s.slice < s.flow->slice_count)
                     choose_way(&s, round > 0);
