@@ -66,7 +66,7 @@ static const tt_item *numbered_node(const linker *l, const char *name, uint32_t 
         return NULL;
     const tt_tensor *tensor = l->model->tensors.items[id];
     *number = (uint32_t)value;
-    return is_numbered(tensor) && !tensor->item->name[dot - name] ? tensor->item : NULL;
+    return is_numbered(tensor) && strlen(tensor->item->name) == (size_t)(dot - name) ? tensor->item : NULL;
 }
 
 static tt_status unknown_tensor(tt_model *model, const char *name) {

@@ -132,6 +132,7 @@ Test(limits, a_graph_past_a_limit_is_refused) {
         {ROWS("2147483648"), OP("reshard"), "r", "from 1 to 2147483647"},
         {ROWS("1, 1, 1, 1, 1, 1, 1, 1, 1"), OP("reshard"), "r", "a list of 1 to 8 integers"},
         {ROWS("4"), OP("relu"), "r", "uint8"},
+        {ROWS("4"), OP("split") ", 'split_size': 1, 'dim': 0", "r.0.1", "unknown tensor 'r.0.1'"},
         {ROWS("4"), OP("send"), "a", "recv"},
         {ROWS("4"), OP("reshard") ", 'memory_config': {'buffer_type': 'L1_SMALL'}", "r", "L1_SMALL"},
     };
