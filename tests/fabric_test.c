@@ -176,7 +176,7 @@ Test(fabric, predicts_busy_links_with_pages_of_2_kib) {
     for (traffic_shape shape = 0; shape < TRAFFIC_SHAPES; shape++) {
         traffic_costs costs;
         MUST(measure_traffic(&(traffic){TT_WORMHOLE, shape, .both_ways = true}, false, &costs));
-        cr_expect(costs.rate >= 9.5 && costs.rate <= 12.1, "shape %d: %.2f GB/s", shape, costs.rate);
+        cr_expect(costs.rate >= 10.5 && costs.rate <= 12.1, "shape %d: %.2f GB/s", shape, costs.rate);
     }
 }
 

@@ -116,7 +116,7 @@ static void bench_collectives(void) {
         {"t3k", "all_reduce", "", "bfloat16", 1, 8, 8192, 1024, 4, 2 * 7.0 / 8},
         {"t3k", "all_to_all", exchange, "bfloat16", 1, 8, 2048, 2048, 4, 2}, /* what crosses the middle */
         {"galaxy", "all_gather", dim, "bfloat16", 8, 4, 512, 1024, 8, 31},
-        {"galaxy", "reduce_scatter", dim, "bfloat16", 8, 4, 4096, 4096, 8, 31.0 / 32},
+        {"galaxy", "reduce_scatter", dim, "bfloat16", 8, 4, 1024, 4096, 8, 31.0 / 32},
     };
     printf("\nCollectives, in predicted us. The bound is that of the links into a corner chip, or across the middle\n");
     printf("%33s %13s %6s %10s %8s %6s  %s\n", "", "a piece", "links", "us", "bound", "ratio", "vendor");
