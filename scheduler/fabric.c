@@ -231,7 +231,7 @@ static tt_status route_wave(wave *w, tt_demand *demands) {
 
 tt_status tt_fabric_route_all(tt_fabric *fabric, tt_demand *demands, size_t count) {
     tt_arena scratch = {0};
-    const tt_status status = count ? route_wave(&(wave){fabric, &scratch, count}, demands) : TT_OK;
+    tt_status status = count ? route_wave(&(wave){fabric, &scratch, count}, demands) : TT_OK;
     tt_arena_release(&scratch);
     return status;
 }

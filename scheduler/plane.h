@@ -21,7 +21,7 @@ typedef double tt_link_loads[TT_ETHERNET_CHANNELS];
 typedef struct tt_plane tt_plane;
 
 /* It lives in the plan's round arena. */
-tt_status tt_plane_make(tt_plan *plan, uint32_t index, tt_plane **plane);
+tt_status tt_plane_make(tt_plan *plan, uint32_t index, tt_plane **made);
 
 /* To the farthest of some chips; TT_NONE if one cannot be reached. */
 uint32_t tt_plane_distance(const tt_plane *plane, uint32_t from, const tt_bits *to);

@@ -17,7 +17,7 @@ tt_status tt_routers_make(tt_plan *plan, tt_program *program, tt_routers *router
 tt_status tt_routers_next_gateway(tt_routers *routers, tt_hop *first);
 
 /* Opens a way along the hops, the first of which comes first, and gives `route` its gateway and label. */
-tt_status tt_routers_add(tt_routers *routers, const tt_hops *hops, tt_route *route);
+tt_status tt_routers_add(tt_routers *routers, const tt_hops *way, tt_route *route);
 
 /* Notes what an open way carries. Queues get slots by that. */
 void tt_routers_load(tt_routers *routers, const tt_hops *hops, double bytes);

@@ -211,7 +211,7 @@ static tt_status sum(summer *s, tt_vertex *const *inputs, tt_vertex **results) {
 
 void tt_rewrite_sum(tt_deriver *d, const uint32_t *chips, tt_vertex *const *inputs, tt_vertex **results) {
     summer s = {d, chips, tt_piece_count(d->origin->mesh)};
-    const tt_status status = sum(&s, inputs, results);
+    tt_status status = sum(&s, inputs, results);
     if (d->status)
         tt_status_free(status);
     else

@@ -93,7 +93,7 @@ static tt_status compile(writer *w, tt_arena *arena, tt_program **program) {
     tt_graph *graph = NULL;
     TT_TRY(tt_text_keep(&text, arena, &json));
     TT_TRY(tt_graph_parse(json, size, "traffic", &graph));
-    const tt_status status =
+    tt_status status =
         tt_compile(graph, &(tt_compile_options){traffic_machine(it), w->backend, .disable_links = parts[3]}, program);
     tt_graph_free(graph);
     return status;
@@ -131,7 +131,7 @@ static tt_status measure(const traffic *it, bool on_ttsim, tt_arena *arena, traf
         tt_program *program = NULL;
         w.pages = (i + 1) * (uint32_t)(it->payload ? tt_min(tt_max(512 * it->payload / PAGE, 32), 512) : 384);
         TT_TRY(compile(&w, arena, &program));
-        const tt_status status = run(program, on_ttsim, arena, &found[i]);
+        tt_status status = run(program, on_ttsim, arena, &found[i]);
         tt_program_free(program);
         TT_TRY(status);
     }
@@ -143,7 +143,7 @@ static tt_status measure(const traffic *it, bool on_ttsim, tt_arena *arena, traf
 
 tt_status measure_traffic(const traffic *it, bool on_ttsim, traffic_costs *costs) {
     tt_arena arena = {0};
-    const tt_status status = measure(it, on_ttsim, &arena, costs);
+    tt_status status = measure(it, on_ttsim, &arena, costs);
     tt_arena_release(&arena);
     return status;
 }
