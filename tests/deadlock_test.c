@@ -34,7 +34,7 @@ static void add_queues(rig *it, const station *s, tt_lane_program *lane) {
     *s->in = (tt_router_setup){.slot_bytes = SLOT, .outlet_count = TT_CHANNELS, .route_count = RING};
     s->out->senders[0] = (tt_sender){queue, 1, 0, (uint8_t)lane->node, TT_FIRST_STREAM};
     lane->outlet = (tt_outlet){queue, out, 1, TT_STREAM_FILLED, TT_FIRST_STREAM};
-    for (uint8_t channel = 0; channel < TT_CHANNELS; channel++) {
+    for (uint8_t channel = 0; channel < (uint8_t)TT_CHANNELS; channel++) {
         const uint32_t address = queue + (1 + channel) * SLOT;
         s->out->far_receivers[channel] = s->in->receivers[channel] = (tt_ring){address, 1};
         s->out->senders[1 + channel] = (tt_sender){address, 1, channel, in, TT_STREAM_FREED + channel};

@@ -89,8 +89,8 @@ static void print_collective(const collective *c) {
     tt_program *program = bench_compile(text.data);
     const tt_costs *costs = tt_costs_of(program->machine.arch);
     const double megahertz = program->machine.arch->megahertz;
-    const double bytes = tt_tile_bytes(tt_program_input(program, 0)->dtype, TT_TILE * TT_TILE) *
-                         (c->height / TT_TILE * c->width / TT_TILE);
+    const double bytes = (double)c->height * c->width / (TT_TILE * TT_TILE) *
+                         tt_tile_bytes(tt_program_input(program, 0)->dtype, TT_TILE * TT_TILE);
     const double bound = c->pieces * bytes / c->links / costs->wire_rate;
     tt_arena arena = {0};
     tt_timing timing;
