@@ -86,15 +86,13 @@ static tt_status overflow(const tt_plan *plan, const tt_vertex *leader) {
 
 /* ---- In order of time ---- */
 
-static bool uses_reserve(const tt_vertex *leader) {
-    return leader->hint && leader->derived && in_l1(leader);
+/* The first of the free L1 is kept for the steps that have hints. */
+static uint64_t closed_to(const tt_plan *plan, const tt_vertex *leader) {
+    return !in_l1(leader) || is_pinned_to_l1(leader) || (leader->hint && leader->derived) ? 0 : plan->reserve;
 }
 
-/* What may use the reserve tries that first, where nothing else can have left it in pieces. */
 static bool find_room(allocator *a, tt_vertex *leader, uint64_t end) {
-    uint64_t address = tt_heap_find(&a->heap, leader, uses_reserve(leader) ? end - a->plan->reserve : 0);
-    if (uses_reserve(leader) && address + leader->round.storage.bytes > end)
-        address = tt_heap_find(&a->heap, leader, 0);
+    const uint64_t address = tt_heap_find(&a->heap, leader, closed_to(a->plan, leader));
     leader->round.storage.address = (uint32_t)address;
     return address + leader->round.storage.bytes <= end;
 }
@@ -118,9 +116,10 @@ static tt_status place_pinned(allocator *a, tt_vertex *leader) {
 static tt_status place_free(allocator *a, tt_vertex *leader) {
     if (in_l1(leader)) {
         /* The inputs are all there from the start, and must leave room for what is made of them. */
-        uint64_t end = end_of(a->plan, leader) - (uses_reserve(leader) ? 0 : a->plan->reserve);
+        uint64_t end = end_of(a->plan, leader);
         if (!leader->tensor.op)
-            end = (end + a->heap.banks[leader->tensor.chip][leader->round.storage.nodes[0]].floor) / 2;
+            end =
+                (end + a->heap.banks[leader->tensor.chip][leader->round.storage.nodes[0]].floor + a->plan->reserve) / 2;
         bool found = false;
         TT_TRY(find_room_in_l1(a, leader, end, &found));
         if (found)

@@ -31,13 +31,13 @@ static size_t search(const struct tt_bank *bank, uint64_t address) {
     return low;
 }
 
-uint64_t tt_heap_find(const tt_heap *heap, const tt_vertex *leader, uint64_t lowest) {
+uint64_t tt_heap_find(const tt_heap *heap, const tt_vertex *leader, uint64_t skipped) {
     const uint64_t bytes = leader->round.storage.bytes;
     const struct tt_bank *bank = NULL;
-    for (uint64_t address = lowest;;) {
+    for (uint64_t address = 0;;) {
         const uint64_t tried = address;
         EACH_BANK(bank, heap, leader) {
-            address = tt_max(address, bank->floor);
+            address = tt_max(address, bank->floor + skipped);
             for (size_t i = search(bank, address);
                  i < bank->taken.count && bank->taken.items[i].begin < address + bytes; i++)
                 address = bank->taken.items[i].end;

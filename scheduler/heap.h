@@ -19,8 +19,9 @@ typedef struct tt_heap {
 
 tt_status tt_heap_make(const tt_plan *plan, tt_arena *arena, tt_heap *heap);
 
-/* The lowest address at which the leader's storage is free in all its banks. It may lie past their end. */
-uint64_t tt_heap_find(const tt_heap *heap, const tt_vertex *leader, uint64_t lowest);
+/* The lowest address at which the leader's storage is free in all its banks, `skipped` bytes or more above their
+ * floors. It may lie past their end. */
+uint64_t tt_heap_find(const tt_heap *heap, const tt_vertex *leader, uint64_t skipped);
 
 /* These go by the storage's address. */
 tt_status tt_heap_take(tt_heap *heap, const tt_vertex *leader);

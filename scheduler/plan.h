@@ -68,6 +68,7 @@ typedef struct tt_plan {
     bool keeps_inputs;                  /* those in DRAM are never overwritten, so that weights need only one upload */
     bool barriers;                      /* on each chip, one pass ends before the next begins */
     size_t dead, merged;                /* nodes that have no vertex of their own */
+    const tt_tensor *last_merged;       /* so that the pieces of a mesh tensor count once */
     uint32_t columns, rows, dram_banks; /* what every chip has */
     uint32_t l1_base;
     uint32_t half_bytes[TT_LANES]; /* of a double buffer in each lane's stage */

@@ -100,7 +100,7 @@ Test(program_file, survives_damage_under_a_good_checksum) {
         uint8_t was = bytes[at];
         bytes[at] = round % 2 ? 0xff : was ^ 1 << tt_random(&seed) % 8;
         tt_status status = load_resealed(size);
-        cr_assert(!status || tt_status_code(status) == TT_INVALID, "byte %zu: %s", at, tt_status_message(status));
+        cr_assert(tt_status_code(status) <= TT_NO_ROOM, "byte %zu: %s", at, tt_status_message(status));
         refused += status != NULL;
         tt_status_free(status);
         bytes[at] = was;

@@ -19,10 +19,12 @@ static tt_status add(tt_deriver *d, const tt_vertex *draft, tt_vertex **added) {
     *added = vertex;
     if (vertex->tensor.op && plan->fuse)
         TT_TRY(tt_intern_vertex(plan, d->seen, d->chip, added));
-    if (*added == vertex)
+    if (*added == vertex) {
         TT_PUSH(&plan->arena, plan->vertices, vertex);
-    else
-        plan->merged += !draft->derived;
+    } else if (!draft->derived && plan->last_merged != d->origin) {
+        plan->merged++;
+        plan->last_merged = d->origin;
+    }
     return TT_OK;
 }
 
