@@ -1,6 +1,6 @@
 /* A piece is done by the cores that hold its result, or else by those that hold its source, since neither needs a
  * stage for that end. Otherwise it is spread evenly. Large transfers to or from such cores are steered over both NoCs.
- * */
+ */
 #include "scheduler/distribute.h"
 
 #include "scheduler/lower.h"
@@ -75,6 +75,15 @@ static tt_status give_to_next_worker(distributor *d, const tt_piece *part) {
 
 /* ---- By owner ---- */
 
+/* Whether its runs are so short that two lanes together would not fill one link. */
+static bool is_bound_by_issue(const distributor *d, const tt_piece *piece) {
+    const tt_costs *costs = tt_costs_of(d->work->plan->machine->arch);
+    tt_piece tidy;
+    tt_piece_copy(&tidy, piece);
+    tt_piece_tidy(&tidy, TT_RESULT);
+    return TT_LANES * tt_piece_run(&tidy) <= (uint64_t)costs->write * costs->flit_bytes;
+}
+
 static tt_status give_to_owners(distributor *d, const tt_piece *piece, const tt_storage *storage, tt_side side) {
     for (uint32_t loop = 0; loop < piece->rank; loop++) {
         if (!tt_stride_of(&piece->loops[loop], side).chunks)
@@ -91,7 +100,7 @@ static tt_status give_to_owners(distributor *d, const tt_piece *piece, const tt_
     if (!tt_may_work(d->leader, owner))
         return give_to_next_worker(d, piece);
     if (d->is_huge)
-        return assign(d, piece, owner, 0);
+        return is_bound_by_issue(d, piece) ? give_to_core(d, piece, owner) : assign(d, piece, owner, 0);
     const bool is_home = side == TT_RESULT || !tt_has_owners(tt_storage_of(d->leader)); /* as a flow has it */
     if (!d->steers || !is_home || !tt_is_transfer(d->work->plan, piece))
         return give_to_core(d, piece, owner);
