@@ -75,13 +75,15 @@ static tt_status give_to_next_worker(distributor *d, const tt_piece *part) {
 
 /* ---- By owner ---- */
 
-/* Whether its runs are so short that two lanes together would not fill one link. */
-static bool is_bound_by_issue(const distributor *d, const tt_piece *piece) {
+/* It stays whole, unless its runs are so short that two lanes together would not fill one link. */
+static tt_status give_huge_to_core(distributor *d, const tt_piece *piece, uint32_t node) {
     const tt_costs *costs = tt_costs_of(d->work->plan->machine->arch);
     tt_piece tidy;
     tt_piece_copy(&tidy, piece);
     tt_piece_tidy(&tidy, TT_RESULT);
-    return TT_LANES * tt_piece_run(&tidy) <= (uint64_t)costs->write * costs->flit_bytes;
+    if (TT_LANES * tt_piece_run(&tidy) > (uint64_t)costs->write * costs->flit_bytes)
+        return assign(d, piece, node, 0);
+    return give_to_core(d, &tidy, node);
 }
 
 static tt_status give_to_owners(distributor *d, const tt_piece *piece, const tt_storage *storage, tt_side side) {
@@ -100,7 +102,7 @@ static tt_status give_to_owners(distributor *d, const tt_piece *piece, const tt_
     if (!tt_may_work(d->leader, owner))
         return give_to_next_worker(d, piece);
     if (d->is_huge)
-        return is_bound_by_issue(d, piece) ? give_to_core(d, piece, owner) : assign(d, piece, owner, 0);
+        return give_huge_to_core(d, piece, owner);
     const bool is_home = side == TT_RESULT || !tt_has_owners(tt_storage_of(d->leader)); /* as a flow has it */
     if (!d->steers || !is_home || !tt_is_transfer(d->work->plan, piece))
         return give_to_core(d, piece, owner);

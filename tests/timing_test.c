@@ -125,6 +125,53 @@ Test(timing, a_scatter_uses_both_nocs_and_writes_its_traces) {
     cJSON_Delete(events);
 }
 
+/* Of a tensor of 512 by 256, on a grid of so many rows and columns. */
+static void print_blocks(tt_text *text, const uint32_t *grid) {
+    tt_text_print(text,
+                  "\"memory_config\": {\"memory_layout\": \"BLOCK_SHARDED\", \"buffer_type\": \"L1\", "
+                  "\"shard_spec\": {\"grid\": [[0, 0, %u, %u]], \"shape\": [%u, %u]}}",
+                  grid[1] - 1, grid[0] - 1, 512 / grid[0], 256 / grid[1]);
+}
+
+/* The limits are what ttnn was measured to take for these reshards on a card, over the gain that is to be kept.
+ * Steering by loads alone misses each of them. */
+Test(timing, rehearsed_reshards_beat_ttnn) {
+    static const struct {
+        uint32_t from[2], to[2];
+        double ttnn, gain;
+    } rows[] = {{{1, 2}, {8, 4}, 5352, 1.03}, {{2, 2}, {2, 4}, 3902, 1.17}, {{2, 4}, {2, 8}, 4150, 1.6}};
+    for (size_t i = 0; i < TT_COUNT(rows); i++) {
+        tt_text text = {0};
+        tt_text_print(&text, "{\"inputs\": [{\"name\": \"x\", \"shape\": [512, 256], \"dtype\": \"float32\", "
+                             "\"layout\": \"TILE\", ");
+        print_blocks(&text, rows[i].from);
+        tt_text_print(&text, "}], \"nodes\": [{\"name\": \"y\", \"op\": \"to_memory_config\", \"inputs\": [\"x\"], ");
+        print_blocks(&text, rows[i].to);
+        tt_text_print(&text, "}], \"outputs\": [\"y\"], \"version\": 1}");
+        const uint64_t cycles = cycles_of(text.data, strlen(text.data), false);
+        cr_expect_leq((double)cycles * rows[i].gain, rows[i].ttnn, "row %zu: %" PRIu64 " cycles", i, cycles);
+        cr_expect_eq(cycles_of(text.data, strlen(text.data), false), cycles, "row %zu is not repeatable", i);
+        tt_text_free(&text);
+    }
+}
+
+/* 20 MiB, which is too much to steer. Each core makes 10,240 writes of 32 bytes, at 20 cycles each. */
+Test(timing, short_runs_of_a_huge_pass_use_both_lanes) {
+    enum { ONE_LANE = 10240 * 20 };
+    static const char *const parts[] = {
+        "{\"inputs\": [{\"name\": \"x\", \"shape\": [327680, 16], \"dtype\": \"bfloat16\", \"layout\": \"ROW_MAJOR\", ",
+        "}], \"nodes\": [{\"name\": \"y\", \"op\": \"concat\", \"inputs\": [\"x\", \"x\"], \"dim\": 1, "};
+    tt_text text = {0};
+    for (uint32_t i = 0; i < TT_COUNT(parts); i++)
+        tt_text_print(&text,
+                      "%s\"memory_config\": {\"memory_layout\": \"HEIGHT_SHARDED\", \"buffer_type\": \"L1\", "
+                      "\"shard_spec\": {\"grid\": [[0, 0, 7, 7]], \"shape\": [5120, %u]}}",
+                      parts[i], 16U << i);
+    tt_text_print(&text, "}], \"outputs\": [\"y\"], \"version\": 1}");
+    cr_expect_lt((double)cycles_of(text.data, strlen(text.data), false), 0.6 * ONE_LANE);
+    tt_text_free(&text);
+}
+
 /* Each of `readers` cores in a row reads 64 KiB from core (1, 1). */
 static tt_replay replay_readers(uint32_t readers, const char *phase, uint64_t tick) {
     tt_text text = {0};
