@@ -134,7 +134,7 @@ static bool is_better_at_source(const tt_piece *piece, const tt_storage *source,
 
 static tt_status do_on_chip(distributor *d, const tt_piece *piece, uint64_t total) {
     const tt_storage *result = tt_storage_of(d->leader), *source = piece->source ? tt_storage_of(piece->source) : NULL;
-    if (tt_has_owners(source) && (!tt_has_owners(result) || is_better_at_source(piece, source, result)))
+    if (source && tt_has_owners(source) && (!tt_has_owners(result) || is_better_at_source(piece, source, result)))
         return give_to_owners(d, piece, source, TT_SOURCE);
     if (tt_has_owners(result))
         return give_to_owners(d, piece, result, TT_RESULT);
@@ -175,7 +175,7 @@ static tt_status distribute(tt_work *work, const tt_vertex *leader, const tt_pie
 
 tt_status tt_distribute(tt_work *work, const tt_vertex *leader, const tt_pieces *pieces) {
     tt_arena scratch = {0};
-    const tt_status status = distribute(work, leader, pieces, &scratch);
+    tt_status status = distribute(work, leader, pieces, &scratch);
     tt_arena_release(&scratch);
     return status;
 }

@@ -100,7 +100,7 @@ static tt_status time_trial(const tt_traffic *t, tt_program *program, trial *it)
 
 static tt_status rehearse(const tt_traffic *t, trial *it) {
     tt_program program = {0};
-    const tt_status status = time_trial(t, &program, it);
+    tt_status status = time_trial(t, &program, it);
     tt_arena_release(&program.arena);
     return status;
 }

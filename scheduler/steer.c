@@ -59,12 +59,12 @@ static double price_haul(const steerer *s, tt_flow_way *way, tt_haul *haul) {
         return tt_haul_price(s->loads, haul);
     const uint32_t bank = tt_dram_bank(*end);
     double least = 0;
-    for (uint8_t port = 0; port < TT_DRAM_PORTS; port++) {
+    for (uint32_t port = 0; port < TT_DRAM_PORTS; port++) {
         *end = tt_dram_node(bank, port);
         const double price = tt_haul_price(s->loads, haul);
         if (!port || price < least) {
             least = price;
-            way->ports[bank] = port;
+            way->ports[bank] = (uint8_t)port;
         }
     }
     *end = tt_dram_node(bank, way->ports[bank]);
@@ -149,7 +149,7 @@ tt_flow_way tt_divert(tt_traffic *traffic, const tt_errand *errand) {
     steerer s = steerer_of(traffic);
     s.flow = errand->flow;
     s.shunned = tt_lane_of(&errand->way);
-    while (memcmp(&s.flow->ways[s.slice], &errand->way, sizeof errand->way))
+    while (memcmp(&s.flow->ways[s.slice], &errand->way, sizeof errand->way) != 0)
         s.slice++;
     choose_way(&s, true);
     return s.flow->ways[s.slice];

@@ -34,7 +34,7 @@ static inline uint32_t tt_lane_of(const tt_flow_way *way) {
 void tt_steer(tt_traffic *traffic);
 
 /* Makes errands of the steered flows, in an order in which few meet on a link. Uses up the loads. */
-tt_status tt_dispatch(tt_traffic *traffic, tt_errands *errands);
+tt_status tt_dispatch(tt_traffic *traffic, tt_errands *ordered);
 
 /* Makes these the flows' ways, and all that the links carry. */
 void tt_load_errands(tt_traffic *traffic, const tt_errands *errands);

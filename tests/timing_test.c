@@ -15,7 +15,7 @@ TestSuite(timing, .init = scratch_enter, .fini = scratch_leave);
 
 static uint64_t cycles_of(const char *text, size_t size, bool no_fuse) {
     uint64_t cycles = 0, bound = 0;
-    const tt_status status = predict_graph(text, size, no_fuse, &cycles, &bound);
+    tt_status status = predict_graph(text, size, no_fuse, &cycles, &bound);
     cr_assert_null(status, "%s", tt_status_message(status));
     cr_expect_gt(cycles, bound);
     return cycles;
