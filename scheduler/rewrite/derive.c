@@ -50,7 +50,7 @@ tt_vertex *tt_derive_node(tt_deriver *d, tt_vertex *const *inputs) {
 
 /* Whether a vertex that is about to be read only once can take over this step's op, in place of reading it. */
 static bool is_own_step(const tt_deriver *d, const tt_vertex *step) {
-    return step->derived && !step->kept && step->tensor.item == d->origin->item && step->tensor.chip == d->chip;
+    return step->derived && !step->kept && step->tensor.chip == d->chip;
 }
 
 static void take_op(tt_tensor *tensor, const tt_deriver *d, tt_vertex **step) {

@@ -115,9 +115,10 @@ static tt_vertex *panels_of(const grid *g, const uint32_t *used, tt_vertex *inpu
         tt_derive_shape(g->d, type, (const int64_t[]){used[!side], type->shape[0], type->shape[1]}, 3);
     uint32_t shard[] = {1, tt_padded_height(type), tt_padded_width(type)};
     shard[1 + side] = g->block[side];
-    /* Equal panels would be merged, and would stay in L1 from their first use to their last. */
+    /* Equal panels are merged, and stay in L1 from their first use to their last. Only small ones serve two nodes. */
     const bool stays = side == DOWN && part == input;
-    const tt_arguments apart = {.groups = stays ? 0 : g->part[!side]};
+    const tt_arguments apart = {.dim = stays && g->streams ? 0 : g->d->origin->id,
+                                .groups = stays ? 0 : g->part[!side]};
     tt_vertex *panels = tt_derive_kept(g->d, tt_derive(g->d, &tt_op_repeat, &part, 1, &copies, &apart),
                                        side == DOWN ? "panels of its first input" : "panels of its second input",
                                        hint_of(g, used, side, shard, 3));
