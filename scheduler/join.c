@@ -3,6 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "scheduler/work.h"
+
+enum { LARGE_PIECE = 64 << 10 };
+
 typedef TT_VECTOR(tt_piece **) slots;
 
 /* A transfer is left as it is, for its parts to be steered. */
@@ -72,10 +76,17 @@ static tt_status join_pairs(tt_arena *arena, slots *open) {
     return TT_OK;
 }
 
-tt_status tt_join_pieces(tt_arena *arena, tt_pieces *pieces) {
+/* Other pieces are dealt to the workers, where a small one is a share of its own. */
+static bool has_its_cores(const tt_vertex *leader, const tt_piece *piece) {
+    const tt_bits own = tt_bits_of(piece->source ? piece->source->tensor.chip : leader->tensor.chip);
+    return !leader->tensor.workers.count && tt_bits_within(&leader->round.chips, &own) &&
+           (tt_has_owners(tt_storage_of(leader)) || (piece->source && tt_has_owners(tt_storage_of(piece->source))));
+}
+
+tt_status tt_join_pieces(const tt_vertex *leader, tt_arena *arena, tt_pieces *pieces) {
     slots open = {0};
     TT_EACH (piece, *pieces)
-        if (is_joinable(*piece))
+        if (is_joinable(*piece) && (has_its_cores(leader, *piece) || tt_piece_bytes(*piece) >= LARGE_PIECE))
             TT_PUSH(arena, open, piece);
     while (open.count > 1)
         TT_TRY(join_pairs(arena, &open));

@@ -6,6 +6,6 @@
 
 /* Elements that shift within tiles make a piece for each part of each face. This joins those that a core copies or
  * fills, and that differ only in where they start within their chunks, into one with more loops. */
-tt_status tt_join_pieces(tt_arena *arena, tt_pieces *pieces);
+tt_status tt_join_pieces(const tt_vertex *leader, tt_arena *arena, tt_pieces *pieces);
 
 #endif

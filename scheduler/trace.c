@@ -185,7 +185,7 @@ tt_status tt_trace_pass(const tt_vertex *leader, tt_arena *arena, tt_pieces *pie
     TT_TRY(trace_result(&t));
     *obstacles = t.region.obstacles;
     obstacles->slow_transfer |= !leader->fetches && !leader->fetched && is_slow_transfer(leader, pieces);
-    return tt_is_obstructed(obstacles) ? TT_OK : tt_join_pieces(arena, pieces);
+    return tt_is_obstructed(obstacles) ? TT_OK : tt_join_pieces(leader, arena, pieces);
 }
 
 /* ---- The host ---- */
