@@ -32,7 +32,7 @@ static void step(tt_dev *dev, const tt_step *what, const tt_place *from, const t
                                                        : tt_last_move(command);
     const bool moves = move && command->opcode == TT_MOVE;
     if (moves && move->step_count > 1) {
-        what = tt_bypass_stage(agent, what, &from);
+        what = tt_bypass_stage(agent, what, &from, &to);
         if (!what)
             return;
     }

@@ -12,11 +12,12 @@
 typedef struct tt_emulator tt_emulator;
 typedef struct tt_border tt_border;
 
-/* A move whose reads are left out. */
+/* A move whose read or write may be left out. */
 typedef struct tt_bypass {
-    bool is_open;
-    tt_place sources[2]; /* of the blocks that the stage would hold */
-    tt_step_draft copy;  /* with the source's strides */
+    bool skips_read, skips_write;
+    uint32_t work_step; /* the number of the step that does the work, */
+    tt_step_draft work; /* and what is done instead */
+    tt_place from, to;
 } tt_bypass;
 
 /* A RISC-V core that runs a lane or a router. */
@@ -72,8 +73,8 @@ void tt_finish_reads(tt_agent *agent);
 void tt_agent_compute(tt_dev *dev, const tt_math *math, const tt_math_block *block);
 
 /* For each step of a move that has several, in a run that is not shuffled: the step to do in its place, which may have
- * another source, or NULL for none. */
-const tt_step *tt_bypass_stage(tt_agent *agent, const tt_step *step, const tt_place **from);
+ * other ends, or NULL for none. */
+const tt_step *tt_bypass_stage(tt_agent *agent, const tt_step *step, const tt_place **from, const tt_place **to);
 
 /* Runs an agent until it has to wait. */
 void tt_agent_turn(tt_agent *agent);

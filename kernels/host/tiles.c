@@ -182,13 +182,14 @@ static void stream_tiles_to_rows(work *it, const tt_pairs *tiles) {
 
 /* ---- Tiles to tiles ---- */
 
-/* After the last tile, the best guess is what follows it. */
-static void move_each_tile(const work *it, const tt_pairs *tiles) {
+/* After the last tile, the best guess is what follows it. Where tiles are `dealt` to banks, what follows each in its
+ * bank is wanted a round later. */
+static void move_each_tile(const work *it, const tt_pairs *tiles, bool dealt) {
+    const size_t guess = (size_t)(dealt ? 1 : TILES_AHEAD) * it->job.height * it->job.row_bytes;
     for (size_t i = 0; i < tiles->count; i++) {
         tt_pairs tile = part(tiles, i, 1);
-        const uint8_t *next = i + TILES_AHEAD < tiles->count
-                                  ? tiles->from[i + TILES_AHEAD]
-                                  : tiles->from[i] + (size_t)TILES_AHEAD * it->job.height * it->job.row_bytes;
+        const uint8_t *next =
+            !dealt && i + TILES_AHEAD < tiles->count ? tiles->from[i + TILES_AHEAD] : tiles->from[i] + guess;
         for (uint32_t row = 0; row < it->end; row += TT_FACE)
             move_band(it, &tile, row, TT_FACE, next + row * it->job.row_bytes);
     }
@@ -228,12 +229,14 @@ void tt_host_tiles(const tt_routines *routines, const tt_step *step, tt_points *
         return;
     }
     work it = plan(routines, &typed, pitch, pitch, to == TT_TRANSPOSED_FACES);
+    const tt_place *source = &points->from->place;
+    const bool dealt = source->banks > 1 && source->chunk_bytes < 2 * it.job.height * it.job.row_bytes;
     streaming &= it.job.rows && it.job.columns;
     for (tt_pairs batch; tt_points_next(points, &batch);) {
         if (streaming && to != TT_ROWS)
             it.job.streaming = are_on_lines(&batch, tt_tile_bytes(it.job.to_type, it.job.height * it.job.width));
-        if (from != TT_ROWS && to != TT_ROWS)
-            move_each_tile(&it, &batch);
+        if (from != TT_ROWS && (to != TT_ROWS || (dealt && !streaming)))
+            move_each_tile(&it, &batch, dealt);
         else if (streaming && from == TT_ROWS)
             stream_rows_to_tiles(&it, &batch);
         else if (streaming)

@@ -128,15 +128,33 @@ INLINE void copy_alternate(tt_run_job job, tt_pairs pairs, uint32_t size) {
     }
 }
 
+INLINE bool is_streamed(const uint8_t *to, size_t bytes) {
+    return bytes >= TT_LEAST_STREAMED || ((uintptr_t)to | bytes) % TT_CACHE_LINE == 0;
+}
+
+/* Prefetches the lines of a run that will be written through the cache. */
+INLINE void fetch_result(const uint8_t *to, size_t bytes) {
+    if (!is_streamed(to, bytes))
+        for (size_t at = bytes_to_line(to); at < bytes; at += TT_CACHE_LINE)
+            __builtin_prefetch(to + at, 1);
+    else if (bytes_to_line(to + bytes))
+        __builtin_prefetch(to + bytes - 1, 1);
+    if (bytes_to_line(to))
+        __builtin_prefetch(to, 1);
+}
+
 /* Prefetches READ_AHEAD further on in the order of the runs. After the last, the best guess is what follows it. */
 static void stream_runs(tt_run_job job, tt_pairs pairs, size_t bytes) {
     size_t wrap = job.filling ? 3 : SIZE_MAX, ahead = bytes < READ_AHEAD ? READ_AHEAD / (uint32_t)bytes : 1;
     TT_EACH_RUN (job, pairs) {
-        if (bytes < TT_LEAST_STREAMED && ((uintptr_t)to | bytes) % TT_CACHE_LINE) {
-            copy_long(to, from, bytes, wrap, false, NULL);
+        const uint8_t *next = pair + ahead < pairs.count ? pairs.from[pair + ahead] : from + ahead * bytes;
+        if (pair + ahead < pairs.count)
+            fetch_result(pairs.to[pair + ahead], bytes);
+        if (!is_streamed(to, bytes)) {
+            copy_long(to, from, bytes, wrap, false, next);
+            __builtin_prefetch(next + bytes - 1);
             continue;
         }
-        const uint8_t *next = pair + ahead < pairs.count ? pairs.from[pair + ahead] : from + ahead * bytes;
         size_t early = 0;
         if (job.filling || (bytes >= READ_AHEAD && next == from + bytes)) {
             next = NULL; /* The processor follows one long stream better by itself. */
