@@ -15,9 +15,9 @@ typedef struct tt_border tt_border;
 /* A move whose read or write may be left out. */
 typedef struct tt_bypass {
     bool skips_read, skips_write;
+    tt_place from, to;
     uint32_t work_step; /* the number of the step that does the work, */
     tt_step_draft work; /* and what is done instead */
-    tt_place from, to;
 } tt_bypass;
 
 /* A RISC-V core that runs a lane or a router. */
@@ -37,8 +37,8 @@ typedef struct tt_agent {
         tt_lane lane;
         tt_router router;
     };
-    tt_bypass bypass;
     tt_host_feeds feeds;
+    tt_bypass bypass;
 } tt_agent;
 
 /* A node that has agents. */

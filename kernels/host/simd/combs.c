@@ -46,13 +46,13 @@ static inline TARGET __attribute__((always_inline)) void move_line(const lines *
 
 static inline TARGET __attribute__((always_inline)) void move_combs(const tt_run_job *job, const tt_pairs *pairs,
                                                                     bool filling, bool prefetching) {
-    const size_t bytes = job->size * tt_element_bytes(job->to_type), rows = job->outer.count;
+    const size_t element = tt_element_bytes(job->to_type), bytes = job->size * element, rows = job->outer.count;
     const size_t from_stride = job->outer.from, to_stride = job->outer.to;
     comb teeth = {.lead = SIZE_MAX};
     for (size_t i = 0; i < pairs->count; i++) {
         /* A fill's word would be out of step in a line that does not begin with an element. */
         const uintptr_t to = (uintptr_t)pairs->to[i];
-        const bool on_lines = to_stride % TT_CACHE_LINE == 0 && (!filling || to % tt_element_bytes(job->to_type) == 0);
+        const bool on_lines = to_stride % TT_CACHE_LINE == 0 && !(filling && to & (element - 1));
         const size_t lead = on_lines ? to % TT_CACHE_LINE : 0;
         if (lead != teeth.lead)
             teeth = comb_of(bytes, job->inner.to, job->inner.count, lead);
