@@ -149,6 +149,8 @@ static bool crosses_after(const tt_vertex *leader, uint32_t first) {
 
 static void keep_sources(tt_vertices wave, uint32_t last, bool only_steps) {
     TT_EACH (member, wave) {
+        if (!only_steps) /* A revision may have left a copy that nothing reads. */
+            (*member)->round.death = (uint32_t)tt_max((*member)->round.death, last);
         TT_EACH (source, (*member)->round.sources) {
             uint32_t *death = &(*source)->round.leader->round.death;
             if (!only_steps || (*source)->derived)

@@ -42,5 +42,5 @@ Test(property, maths_is_within_its_tolerance) {
 }
 
 Test(property, meshes_are_within_their_tolerance) {
-    try_seeds(RANDOM_MESHES, 60);
+    try_seeds(RANDOM_MESHES, 180);
 }

@@ -1,7 +1,7 @@
 /* A task is done by the cores that hold one of its streams, if there are enough of them, or else spread evenly. */
 #include "scheduler/maths/assign.h"
 
-enum { SMALLEST_SHARE = 1024 }; /* in cycles */
+enum { SMALLEST_SHARE = 1400 }; /* in cycles */
 
 typedef struct assigner {
     tt_work *work;

@@ -54,11 +54,11 @@ uint64_t tt_task_tiles(const tt_task *task, uint32_t first_loop, uint32_t end_lo
 }
 
 uint64_t tt_task_cycles(const tt_task *task) {
-    enum { TILE = 64, FUNCTION = 1024 };
+    enum { TILE = 100, STEP = 200, FUNCTION = 2000 };
     uint64_t each = TILE * (1 + (task->math.reduction ? tt_task_tiles(task, 0, task->reduce_rank) : 0));
     for (uint32_t i = 0; i < task->math.instruction_count; i++) {
         const uint32_t operation = task->math.instructions[i].operation;
-        each += operation == TT_SILU || operation == TT_GELU || operation == TT_EXP ? FUNCTION : TILE;
+        each += operation == TT_SILU || operation == TT_GELU || operation == TT_EXP ? FUNCTION : STEP;
     }
     return each * tt_task_tiles(task, task->reduce_rank, task->rank);
 }

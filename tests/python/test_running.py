@@ -155,3 +155,10 @@ def test_progress_is_shown_on_a_terminal_only(tmp_path, environment):
     assert shown.count(b"\rrunning ") >= 10
     assert b"%" in shown
     assert b"\x1b" not in shown
+
+
+def test_routes_round_what_is_disabled(root):
+    graph = ttg.load(root / "examples/quickstart.json")
+    assert (graph.compile(disable_links="0:8").run(INPUTS)["result"] == JOINED).all()
+    with pytest.raises(ttg.Error, match="cannot be reached"):
+        graph.compile(disable_links="0-1")

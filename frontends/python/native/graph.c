@@ -153,8 +153,8 @@ static PyObject *compile(PyObject *Py_UNUSED(module), PyObject *arguments) {
     tt_graph *graph = NULL;
     tt_compile_options options = {0};
     int fuse = 0;
-    if (!PyArg_ParseTuple(arguments, "O&O&zp", py_to_graph, &graph, py_to_path, &options.machine, &options.backend,
-                          &fuse))
+    if (!PyArg_ParseTuple(arguments, "O&O&zpzz", py_to_graph, &graph, py_to_path, &options.machine, &options.backend,
+                          &fuse, &options.disable_links, &options.disable_chips))
         return NULL;
     options.no_fuse = !fuse;
     tt_program *program = NULL;

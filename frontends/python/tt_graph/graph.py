@@ -133,10 +133,19 @@ class Graph:
         with self._lock:
             _native.graph_save(self._handle, os.fsencode(path))
 
-    def compile(self, machine: Path | None = None, *, backend: str | None = None, fuse: bool = True) -> Program:
+    def compile(
+        self,
+        machine: Path | None = None,
+        *,
+        backend: str | None = None,
+        fuse: bool = True,
+        disable_links: str | None = None,
+        disable_chips: str | None = None,
+    ) -> Program:
         """Schedules and verifies, for the links that `backend` finds. `machine` overrides the graph's."""
         with self._lock:
-            return Program(_native.compile(self._handle, encoded(machine), backend, fuse), backend)
+            handle = _native.compile(self._handle, encoded(machine), backend, fuse, disable_links, disable_chips)
+            return Program(handle, backend)
 
 
 def apply(op: str, inputs: Sequence[Tensor], name: str | None, keys: Mapping[str, object]) -> Tensor:
