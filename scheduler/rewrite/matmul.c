@@ -47,8 +47,8 @@ static uint64_t fit_whole_panels(uint32_t *block, const uint64_t *bytes) {
         return at_once;
     if (tt_min(block[DOWN], 2) * bytes[DOWN] + 2 * bytes[ACROSS] > ROOM)
         return 0;
-    block[DOWN] = even_part(block[DOWN], (ROOM - 2 * bytes[ACROSS]) / bytes[DOWN]);
-    block[ACROSS] = even_part(block[ACROSS], (ROOM - block[DOWN] * bytes[DOWN]) / (2 * bytes[ACROSS]));
+    block[DOWN] = even_part(block[DOWN], (ROOM - 2 * bytes[ACROSS]) / tt_max(bytes[DOWN], 1));
+    block[ACROSS] = even_part(block[ACROSS], (ROOM - block[DOWN] * bytes[DOWN]) / tt_max(2 * bytes[ACROSS], 1));
     return block[DOWN] * bytes[DOWN] + 2ULL * block[ACROSS] * bytes[ACROSS];
 }
 
