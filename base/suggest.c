@@ -42,6 +42,7 @@ static const char *nearest(const char *found, const char *const *known, size_t c
     return best;
 }
 
+#undef tt_unknown_word
 tt_status tt_unknown_word(const char *what, const char *found, const char *const *known, size_t count) {
     tt_text text = {0};
     tt_text_print(&text, "unknown %s %s", what, tt_quoted(found, strlen(found)).text);

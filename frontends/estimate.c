@@ -87,7 +87,7 @@ tt_status tt_program_estimate(const tt_program *program, const tt_estimate_optio
     if (!made)
         return tt_no_memory();
     made->program = program;
-    const tt_status status = fill_in(made, options ? options : &(tt_estimate_options){0});
+    tt_status status = fill_in(made, options ? options : &(tt_estimate_options){0});
     if (status)
         tt_estimate_free(made);
     else

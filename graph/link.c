@@ -97,7 +97,9 @@ static bool sends(const tt_tensor *tensor) {
 }
 
 static tt_status find_for(linker *l, const tt_item *user, const char *name, tt_tensor **found) {
-    TT_TRY(tt_item_blame(user, find(l, name, found)));
+    tt_status status = find(l, name, found);
+    if (status)
+        return tt_item_blame(user, status);
     bool receives = user->op && user->op->receives;
     if (receives == sends(*found))
         return TT_OK;

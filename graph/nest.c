@@ -80,6 +80,7 @@ void tt_nests_add(tt_nests *nests, const tt_nest *nest) {
         nests->bytes = larger;
         nests->capacity = capacity;
     }
+    /* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): a nest is never empty, so room has been made. */
     memcpy(nests->bytes + nests->size, nest, bytes);
     nests->size += bytes;
     nests->count++;

@@ -59,6 +59,7 @@ static tt_status paginate(loader *l, const tt_lane_program *lane, uint32_t page_
     const size_t page = page_bytes / WORD;
     size_t at = 0;
     TT_RESERVE(l->arena, *pages, page);
+    /* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): a page is never empty, so room has been made. */
     memset(pages->items, 0, page_bytes);
     pages->count = page;
     TT_EACH_COMMAND (command, lane->commands) {

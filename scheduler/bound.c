@@ -207,7 +207,7 @@ static tt_status find(bounder *b, const tt_timing *timing) {
 tt_status tt_find_bound(const tt_program *program, const tt_timing *timing, tt_bound *bound) {
     *bound = (tt_bound){0, {"nothing leaves its core"}};
     bounder b = {program, tt_costs_of(program->machine.arch), .bound = bound};
-    const tt_status status = find(&b, timing);
+    tt_status status = find(&b, timing);
     tt_arena_release(&b.arena);
     return status;
 }

@@ -55,7 +55,7 @@ static tt_status estimate(cli_call *call) {
     char *text = NULL;
     TT_TRY(cli_load_program(call));
     TT_TRY(tt_program_estimate(call->program, &options, &result));
-    const tt_status status = tt_estimate_describe(result, &text);
+    tt_status status = tt_estimate_describe(result, &text);
     if (!status) {
         tt_text_print(&call->text, "%s", text);
         for (size_t i = 0; i < TT_COUNT(paths); i++)

@@ -74,7 +74,7 @@ static tt_status walk(finder *f, tt_arena *arena, tt_timing *timing) {
 
 tt_status tt_find_critical_path(const tt_program *program, tt_arena *arena, tt_timing *timing) {
     finder f = {program};
-    const tt_status status = walk(&f, arena, timing);
+    tt_status status = walk(&f, arena, timing);
     tt_arena_release(&f.arena);
     tt_span *spans = timing->critical.items;
     for (size_t low = 0, high = timing->critical.count; low + 1 < high; low++, high--) {

@@ -162,7 +162,7 @@ static tt_status run(replayer *r, const tt_traced_kernels *kernels, uint64_t *cy
 
 tt_status tt_replay_kernels(const tt_arch *arch, const tt_traced_kernels *kernels, uint64_t *cycles) {
     replayer r = {.arch = arch};
-    const tt_status status = run(&r, kernels, cycles);
+    tt_status status = run(&r, kernels, cycles);
     tt_arena_release(&r.clock.arena);
     return status;
 }

@@ -67,7 +67,7 @@ static tt_status take_turn(tt_alarm *alarm) {
         return tt_requester_wake(requester);
     core->retry = 0;
     TT_TRY(core->far ? run_router(core) : run_lane(core));
-    const tt_status status = simulation->status;
+    tt_status status = simulation->status;
     simulation->status = TT_OK;
     TT_TRY(status);
     if (tt_core_has_actions(core))
