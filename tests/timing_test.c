@@ -36,7 +36,7 @@ Test(timing, examples_keep_their_predicted_cycles) {
     const bool updates = getenv("TT_GRAPH_UPDATE");
     cJSON *kept = read_json(updates ? "{}" : scratch_read(path).data);
     glob_t found;
-    cr_assert_eq(glob(TT_SOURCE_DIR "/examples/*.{json,xml}", GLOB_BRACE, NULL, &found), 0);
+    cr_assert_eq(glob(TT_SOURCE_DIR "/examples/{,models/}*.{json,xml}", GLOB_BRACE, NULL, &found), 0);
     for (size_t i = 0; i < found.gl_pathc; i++) {
         const char *name = strrchr(found.gl_pathv[i], '/') + 1;
         const tt_bytes text = scratch_read(found.gl_pathv[i]);
