@@ -3,7 +3,7 @@
 #include "hal/timing/timing.h"
 #include "tests/support/loaded.h"
 
-enum { LINE = 4, PAGE = 2048 };
+enum { LINE = 4 };
 
 typedef struct writer {
     const traffic *traffic;
@@ -117,7 +117,7 @@ static tt_status run(const tt_program *program, bool on_ttsim, tt_arena *arena, 
     return TT_OK;
 }
 
-/* The shorter stream has 512 packets or 1 MiB, but enough for each gateway to have some. */
+/* A rate is the difference between two streams, so both must be long enough to be planned alike. */
 static tt_status measure(const traffic *it, bool on_ttsim, tt_arena *arena, traffic_costs *costs) {
     writer blank = {it, on_ttsim ? "ttsim" : NULL};
     const tt_backend *backend = NULL;
@@ -129,7 +129,7 @@ static tt_status measure(const traffic *it, bool on_ttsim, tt_arena *arena, traf
     for (uint32_t i = 0; i < 2; i++) {
         writer w = blank;
         tt_program *program = NULL;
-        w.pages = (i + 1) * (uint32_t)(it->payload ? tt_min(tt_max(512 * it->payload / PAGE, 32), 512) : 384);
+        w.pages = (i + 1) * (!it->payload ? 384 : it->payload < 512 ? 32 : 512);
         TT_TRY(compile(&w, arena, &program));
         tt_status status = run(program, on_ttsim, arena, &found[i]);
         tt_program_free(program);
