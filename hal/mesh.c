@@ -31,6 +31,7 @@ static bool find_grid(const search *links, grid g, uint32_t *chosen) {
     uint32_t place = 0, from = 0;
     tt_bits taken = {0};
     for (uint32_t tries = 0; place < g.width * g.height && tries < MOST_TRIES; tries++) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): a grid of no width has no places. */
         const uint32_t back = place % g.width ? 1 : g.width;
         const uint32_t chip =
             place ? tt_bits_next(&links->neighbours[chosen[place - back]], from) : tt_bits_next(&links->usable, from);

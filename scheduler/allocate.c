@@ -230,7 +230,8 @@ tt_status tt_plan_allocate(tt_plan *plan, tt_program *program) {
     allocator a = {plan};
     TT_EACH (leader, plan->leaders)
         TT_PUSH(&plan->round_arena, a.by_death, *leader);
-    qsort(a.by_death.items, a.by_death.count, sizeof(tt_vertex *), compare_deaths);
+    if (a.by_death.count)
+        qsort(a.by_death.items, a.by_death.count, sizeof(tt_vertex *), compare_deaths);
     TT_TRY(tt_heap_make(plan, &plan->round_arena, &a.heap));
     TT_TRY(allocate_pinned(&a));
     tt_heap_raise_floors(&a.heap, plan->machine->chip_count);

@@ -24,6 +24,7 @@ bool tt_is_transfer(const tt_plan *plan, const tt_piece *piece) {
 
 /* After how many steps a loop is back in the same bank. */
 static uint32_t period_of(const cutter *c, const tt_loop *loop) {
+    /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): every storage has a bank. */
     return c->far->banks / tt_gcd(tt_stride_of(loop, c->far_side).chunks % c->far->banks, c->far->banks);
 }
 
@@ -41,6 +42,7 @@ static tt_status count_banks(const cutter *c, tt_flow *flow) {
         memset(bytes, 0, banks * sizeof *bytes);
         for (uint32_t bank = 0; bank < banks; bank++)
             for (uint32_t i = 0; before[bank] > 0 && i < reached; i++)
+                /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): bank is less than banks. */
                 bytes[(bank + i * stride) % banks] +=
                     before[bank] * (float)tt_ceil_div(loop->count - i, period) / (float)loop->count;
     }

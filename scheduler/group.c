@@ -165,7 +165,7 @@ static void keep_sources(tt_vertices wave, uint32_t last, bool only_steps) {
 static void find_waves(const tt_plan *plan) {
     tt_vertex **const end = plan->leaders.items + plan->leaders.count;
     tt_vertices previous = {0};
-    for (tt_vertex **first = plan->leaders.items, **next = first; first < end; first = next) {
+    for (tt_vertex **first = plan->leaders.items, **next; first < end; first = next) {
         const uint32_t birth = (*first)->round.birth;
         const bool crosses = crosses_after(*first, birth);
         next = first + 1;

@@ -48,6 +48,7 @@ static tt_status cast(caster *c, const tt_piece *piece, uint32_t loop) {
     tt_bits nodes = {0};
     for (uint32_t i = 0; i < copies.count; i++)
         tt_bits_add(&nodes, result->nodes[piece->start.to.chunks + i * copies.to.chunks]);
+    /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): no loop is empty. */
     const uint32_t sender = result->nodes[piece->start.to.chunks + c->turn++ % copies.count * copies.to.chunks];
     tt_piece one;
     tt_piece_cut(&one, piece, loop, 0, 1);

@@ -101,11 +101,11 @@ static bool line_up(const tt_type *type, const tt_storage *other, uint32_t *shar
     shard[0] = row_count(type);
     shard[1] = tt_padded_width(type);
     if (their_shard[0] < row_count(theirs)) {
-        if (row_count(type) == row_count(theirs))
-            shard[0] = their_shard[0];
-        else if (tt_matrix_count(type) == tt_matrix_count(theirs) && their_shard[0] % tt_padded_height(theirs) == 0)
+        const bool same_rows = row_count(type) == row_count(theirs);
+        const bool same_matrices = tt_matrix_count(type) == tt_matrix_count(theirs);
+        if (!same_rows && same_matrices && their_shard[0] % tt_padded_height(theirs) == 0)
             shard[0] = their_shard[0] / tt_padded_height(theirs) * tt_padded_height(type);
-        else if (tt_matrix_count(type) == 1 && tt_matrix_count(theirs) == 1 && tt_height(type) == tt_height(theirs))
+        else if (same_rows || (same_matrices && tt_matrix_count(type) == 1 && tt_height(type) == tt_height(theirs)))
             shard[0] = their_shard[0];
         else
             return false;

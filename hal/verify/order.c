@@ -210,11 +210,12 @@ static tt_status run_command(prover *p, uint32_t lane, const tt_command *command
     for (uint32_t i = 0; command->opcode == TT_SIGNAL && i < tt_item_count(command); i++)
         TT_TRY(send_signal(p, lane, TT_NONE, own->chip, ((const tt_signals *)command)->items[i]));
     const tt_packet *packet = tt_increment_of(command);
-    tt_bits chips = {0};
-    if (packet)
+    if (packet) {
+        tt_bits chips = {0};
         TT_TRY(tt_census_chips(&p->census, lane, packet->route, &chips));
-    TT_EACH_BIT (chip, &chips)
-        TT_TRY(send_signal(p, lane, packet->route, chip, (struct tt_signal){packet->other_node, packet->counter}));
+        TT_EACH_BIT (chip, &chips)
+            TT_TRY(send_signal(p, lane, packet->route, chip, (struct tt_signal){packet->other_node, packet->counter}));
+    }
     return command->opcode == TT_WAIT ? run_waits(p, lane, (const tt_waits *)command) : TT_OK;
 }
 

@@ -144,9 +144,9 @@ static void grow(lowerer *l, uint32_t loop, uint32_t most) {
         *(fits(l) ? &good : &bad) = l->counts[loop];
     }
     uint32_t even = good;
-    while (total % even && (loop < l->task.reduce_rank || 4 * even > 3 * good))
+    while (even > 1 && total % even && (loop < l->task.reduce_rank || 4 * even > 3 * good))
         even--;
-    l->counts[loop] = total % even ? good : even;
+    l->counts[loop] = even > 1 && total % even ? good : even;
 }
 
 /* A few result tiles share each operand tile; then the reduction is made long, and then the rest. */

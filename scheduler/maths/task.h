@@ -22,7 +22,7 @@ typedef TT_VECTOR(tt_task *) tt_tasks;
 
 #define TT_EACH_STREAM(stream, task) /* NOLINTNEXTLINE(bugprone-macro-parentheses) */                                  \
     for (uint32_t stream = 0; stream < TT_MATH_STREAMS;                                                                \
-         stream = stream + 1 == (task)->math.operand_count ? TT_MATH_RESULT : stream + 1)
+         (stream) = (stream) + 1 == (task)->math.operand_count ? TT_MATH_RESULT : (stream) + 1)
 
 size_t tt_task_bytes(const tt_task *task);
 void tt_task_copy(tt_task *to, const tt_task *from);
