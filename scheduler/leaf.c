@@ -112,6 +112,7 @@ static uint32_t mask_of(uint32_t axis) {
 static bool describe_tiles(const leaf *l, const tt_nest *nest, uint32_t down, uint32_t across, tt_piece *piece) {
     const tt_type *tile = &l->layouts[is_tiled(l, TT_RESULT) ? TT_RESULT : TT_SOURCE]->type;
     piece->kind = TT_TILES;
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): one of the two sides is tiled, and so has a layout. */
     piece->tiles = (tt_tiles){.height = (uint8_t)tile->tile_height,
                               .width = (uint8_t)tile->tile_width,
                               .rows = (uint8_t)count_of(nest, down),

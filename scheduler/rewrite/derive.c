@@ -101,9 +101,14 @@ tt_vertex *tt_derive(tt_deriver *d, const tt_op *op, tt_vertex *const *inputs, u
     return add_step(d, &draft, op, inputs, count);
 }
 
+static bool same_type(const tt_type *a, const tt_type *b) {
+    /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-exp42-c,cert-flp37-c): pad values count by bits. */
+    return !memcmp(a, b, sizeof *a);
+}
+
 tt_vertex *tt_derive_copy(tt_deriver *d, tt_vertex *input, const tt_type *type) {
     tt_vertex draft = step_draft(d, type);
-    return memcmp(type, &input->tensor.type, sizeof *type) ? add_step(d, &draft, &tt_op_reshape, &input, 1) : input;
+    return same_type(type, &input->tensor.type) ? input : add_step(d, &draft, &tt_op_reshape, &input, 1);
 }
 
 /* A step must round nothing, so block floats that would land in other blocks go on as bfloat16. */
@@ -176,7 +181,7 @@ tt_vertex *tt_derive_tiles(tt_deriver *d, tt_vertex *input, bool zeros) {
     type.transposed = false;
     if (zeros || !tt_same_tiles(&type, &input->tensor.type))
         type.pad_value = 0;
-    if (!memcmp(&type, &input->tensor.type, sizeof type) && (d->chip == TT_NONE || d->chip == input->tensor.chip)) {
+    if (same_type(&type, &input->tensor.type) && (d->chip == TT_NONE || d->chip == input->tensor.chip)) {
         input->kept = true;
         return input;
     }

@@ -35,7 +35,7 @@ static void split(plan *p) {
     const tt_pool *pool = &p->pool;
     const uint64_t cores = tt_max(tt_plan_workers(p->d->plan) / pool->in[N], 1),
                    tiles = tt_ceil_div(pool->in[C], TT_TILE);
-    p->channels = (uint32_t)tt_min(tt_ceil_div(tiles, tt_min(tiles, cores)) * TT_TILE, pool->in[C]);
+    p->channels = (uint32_t)tt_min(tt_ceil_div(tiles, cores) * TT_TILE, pool->in[C]);
     p->slab_rows = (uint32_t)tt_ceil_div(pool->out[H], cores / tt_ceil_div(pool->in[C], p->channels));
     p->slabs = (uint32_t)tt_ceil_div(pool->out[H], p->slab_rows);
 }

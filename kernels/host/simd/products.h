@@ -123,6 +123,7 @@ INLINE void multiply_patch(const tt_product *job, size_t row, size_t column, boo
                 const floats two[] = {load_floats(b + k * TT_FACE), load_floats(b + k * TT_FACE + (beside >> paired))};
                 EACH_OF (i, PATCH) {
                     const floats factor = (floats)everywhere(((const uint32_t *)a)[i / 2 * depth + k]);
+                    /* NOLINTNEXTLINE(bugprone-branch-clone): they are one function where nothing is paired. */
                     sums[i] = paired ? multiply_add_pairs(factor, two[i % 2], sums[i])
                                      : multiply_add(factor, two[i % 2], sums[i]);
                 }
