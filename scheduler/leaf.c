@@ -143,14 +143,23 @@ static bool describe_tiles(const leaf *l, const tt_nest *nest, uint32_t down, ui
     return true;
 }
 
-/* Whether the source's tiles are the result's, padding and all. */
-static bool are_same_tiles(const leaf *l, const tt_tiles *tiles) {
-    if (!keeps_type(l) || tiles->from_form != tiles->to_form)
+/* Whether the source's tiles, padding and all, can stand for the result's. Only zeros are sure to stay so in another
+ * type. */
+static bool takes_whole_tiles(const leaf *l, const tt_tiles *tiles) {
+    if (!is_tiled(l, TT_SOURCE) || !is_tiled(l, TT_RESULT) || tiles->from_form != tiles->to_form)
         return false;
     const bool all_rows = tiles->rows == tiles->height, all_columns = tiles->columns == tiles->width;
+    const uint32_t padding = tt_padding_bits(&l->layouts[TT_SOURCE]->type);
     return (all_rows && all_columns) ||
            ((all_rows || l->same_edges[0]) && (all_columns || l->same_edges[1]) &&
-            tt_padding_bits(&l->layouts[TT_SOURCE]->type) == tt_padding_bits(&l->layouts[TT_RESULT]->type));
+            padding == tt_padding_bits(&l->layouts[TT_RESULT]->type) && (!padding || keeps_type(l)));
+}
+
+/* The core would round such tiles, many times more slowly than it pads them for the coprocessor to round. */
+static bool pads_and_rounds(const leaf *l, const tt_tiles *tiles) {
+    return l->layouts[TT_SOURCE] && tiles->from_form == TT_ROWS && tiles->to_form == TT_FACES &&
+           tt_is_block_float(l->pattern.types[TT_RESULT]) && !tt_padding_bits(&l->layouts[TT_RESULT]->type) &&
+           (tiles->rows < tiles->height || tiles->columns < tiles->width);
 }
 
 static tt_status try_tiles(const leaf *l, const tt_nest *nest, bool *done) {
@@ -162,7 +171,12 @@ static tt_status try_tiles(const leaf *l, const tt_nest *nest, bool *done) {
     if (!*done)
         return TT_OK;
     const uint32_t within = mask_of(down) | mask_of(across);
-    return are_same_tiles(l, &piece.tiles) ? add_pages(l, nest, within) : add_piece(l, &piece, nest, within);
+    l->region->obstacles.ragged_result |= pads_and_rounds(l, &piece.tiles);
+    if (!takes_whole_tiles(l, &piece.tiles))
+        return add_piece(l, &piece, nest, within);
+    piece.tiles.rows = piece.tiles.height; /* The coprocessor takes no others. */
+    piece.tiles.columns = piece.tiles.width;
+    return keeps_type(l) ? add_pages(l, nest, within) : add_piece(l, &piece, nest, within);
 }
 
 /* ---- Rows ---- */
