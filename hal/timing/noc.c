@@ -13,7 +13,11 @@ enum {
     ANSWER_CHANNELS = 2,
 
     MOST_UNSENT_WRITES = 2,
-    MOST_UNSENT_READS = 32
+    MOST_UNSENT_READS = 32,
+
+    /* Packets round a ring can each claim the link that the next one needs, and so all stand still. One that has wanted
+     * to move for so many ticks, and has not, gives up its claim to go first. */
+    MOST_STALLS = 32
 };
 
 /* Of a link or an L1. */
@@ -39,6 +43,7 @@ typedef struct packet {
     uint32_t wrapped;         /* a bit for each link on which it is past the wrap */
     uint8_t length;           /* of its path. It has crossed the links before `tail`, */
     uint8_t tail, kept, head; /* and has a channel on those from `kept` up to `head` */
+    uint8_t stalls;
     bool in_line, active;
     uint16_t path[TT_LONGEST_PATH];
     leg legs[TT_LONGEST_PATH];
@@ -221,6 +226,10 @@ static tt_status prepare(packet *p) {
     return TT_OK;
 }
 
+static bool goes_first(const packet *p, uint32_t index) {
+    return index < p->kept && p->stalls < MOST_STALLS;
+}
+
 static void want(packet *p) {
     tt_noc *noc = p->noc;
     const float step = (float)noc->costs->hop, buffer = (float)noc->costs->buffer_flits;
@@ -233,7 +242,7 @@ static void want(packet *p) {
         const float end = least(there, limit);
         it->wanted = end > it->sent ? end - it->sent : 0;
         limit = it->sent + it->wanted + buffer;
-        add_demand(&noc->links[p->path[i]], noc->tick, it->wanted, i < p->kept);
+        add_demand(&noc->links[p->path[i]], noc->tick, it->wanted, goes_first(p, i));
     }
     if (p->from && !p->tail)
         add_demand(p->from, noc->tick, p->legs[0].wanted, false);
@@ -246,20 +255,22 @@ static bool move(packet *p) {
     tt_noc *noc = p->noc;
     const float step = (float)noc->costs->hop, buffer = (float)noc->costs->buffer_flits,
                 l1 = step * (float)(noc->costs->l1_rate / noc->costs->flit_bytes), crumb = 0.25F;
-    float limit = p->amount, moved = 0;
+    float limit = p->amount, moved = 0, gained = 0;
     for (uint32_t i = p->head; i-- > p->tail;) {
         leg *it = &p->legs[i];
         const demand *memory = !i ? p->from : i + 1 == p->length ? p->to : NULL;
-        float part = part_of(&noc->links[p->path[i]], step, i < p->kept);
+        float part = part_of(&noc->links[p->path[i]], step, goes_first(p, i));
         if (memory)
             part = least(part, part_of(memory, l1, false));
         const float end = least(it->sent + it->wanted * part, limit);
+        gained += end - it->sent;
         it->sent = end + crumb >= p->amount ? p->amount : end;
         limit = it->sent + buffer;
         moved += it->wanted;
     }
     while (p->tail < p->kept && p->legs[p->tail].sent == p->amount)
         p->tail++;
+    p->stalls = moved > crumb && gained < crumb / 16 ? (uint8_t)tt_min(p->stalls + 1U, MOST_STALLS) : 0;
     return moved > crumb;
 }
 
