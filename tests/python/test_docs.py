@@ -13,7 +13,6 @@ import re
 import shutil
 import sys
 import textwrap
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -31,7 +30,8 @@ SETS_UP = re.compile(r"^(\w+=\S* )*(\./dev|\.ci/run|build/|cmake|git|pip|sudo)",
 
 @pytest.fixture
 def python():
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+    """Leaving the pool ends its process, so a block that hangs fails rather than holds up the tests."""
+    with multiprocessing.get_context("spawn").Pool(1) as process:
         yield process
 
 
@@ -45,7 +45,7 @@ def run_block(language, text, command, python):
             pytest.skip("it builds, tests or installs, as the other steps of .ci/run do")
         command("bash", "-euo", "pipefail", "-c", text)
     elif language == "python":
-        python.submit(exec, f"import __main__; exec({text!r}, vars(__main__))", {}).result(timeout=300)
+        python.apply_async(exec, (f"import __main__; exec({text!r}, vars(__main__))", {})).get(timeout=300)
     elif language == "c":
         if "main(" not in text:
             pytest.skip("it is not a whole program")
