@@ -63,12 +63,12 @@ tt_status tt_write_noc_trace(const tt_estimate *estimate, tt_text *text) {
     const tt_program *program = estimate->program;
     const tt_timing *timing = &estimate->timing;
     const size_t count = timing->transfers.count;
-    const tt_transfer **order = (const tt_transfer **)calloc(count + 1, sizeof *order);
+    const tt_transfer **order = (const tt_transfer **)calloc(count + 1, sizeof(tt_transfer *));
     if (!order)
         return tt_no_memory();
     for (size_t i = 0; i < count; i++)
         order[i] = &timing->transfers.items[i];
-    qsort((void *)order, count, sizeof *order, by_core);
+    qsort((void *)order, count, sizeof(tt_transfer *), by_core);
     tt_put(text, "[");
     for (size_t core = 0, next = 0; core < program->lanes.count + program->routers.count; core++) {
         const issuer who = issuer_of(program, core);
