@@ -51,6 +51,8 @@ class Cluster:
         options, soc = tt_umd.TopologyDiscoveryOptions(), ""
         if simulator is not None:
             options.simulation, soc = self._simulation(Path(simulator), arch)
+            # tt-umd times the heartbeat by the host's clock, which a simulator on a busy host does not keep up with.
+            options.eth_fw_heartbeat_failure = tt_umd.TopologyDiscoveryOptions.Action.IGNORE
         try:
             descriptor, self._devices = tt_umd.TopologyDiscovery.discover(options, tt_umd.IODeviceType.PCIe, soc)
         except tt_umd.error.UmdBaseException as error:
