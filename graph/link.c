@@ -93,6 +93,7 @@ static tt_status find(linker *l, const char *name, tt_tensor **found) {
 }
 
 static bool sends(const tt_tensor *tensor) {
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): unknown_tensor always fails. */
     return tensor->op && tensor->op->sends;
 }
 
