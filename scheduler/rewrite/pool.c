@@ -115,7 +115,8 @@ tt_vertex *tt_rewrite_pool(tt_deriver *d, tt_vertex *const *inputs) {
         return value;
     const uint64_t down = p.window->window[H], across = p.window->window[W];
     const uint64_t rows = value->tensor.type.shape[SLAB_H];
-    if (value->kept && rows * across + p.slab_rows * (down + COST_OF_A_PASS) < p.slab_rows * down * across)
+    if (p.channels && value->kept &&
+        rows * across + p.slab_rows * (down + COST_OF_A_PASS) < p.slab_rows * down * across)
         value = take_maxima(&p, keep_in_slabs(&p, take_maxima(&p, value, W, W), "maxima along the width"), H, H);
     else
         value = take_maxima(&p, value, H, W);
