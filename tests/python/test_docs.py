@@ -29,8 +29,9 @@ SETS_UP = re.compile(r"^(\w+=\S* )*(\./dev|\.ci/run|build/|cmake|git|pip|sudo)",
 
 
 @pytest.fixture
-def python():
+def python(tmp_path, monkeypatch):
     """Leaving the pool ends its process, so a block that hangs fails rather than holds up the tests."""
+    monkeypatch.chdir(tmp_path)
     with multiprocessing.get_context("spawn").Pool(1) as process:
         yield process
 
@@ -57,9 +58,8 @@ def run_block(language, text, command, python):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=lambda page: page.name)
-def test_snippets_run(page, command, ttsim, python, subtests, tmp_path, monkeypatch):
+def test_snippets_run(page, command, ttsim, python, subtests, tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    monkeypatch.chdir(tmp_path)
     source = page.read_text()
     for block in BLOCK.finditer(source):
         language, word, text = block[1], block[2], textwrap.dedent(block[3])
