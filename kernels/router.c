@@ -42,6 +42,9 @@ void tt_router_start(tt_router *router, const tt_router_setup *setup) {
     *router = (tt_router){.slot_bytes = setup->slot_bytes,
                           .granular = setup->granular,
                           .burst = 1 + least(setup->longer_burst, TT_MOST_SLOTS)};
+    /* The link goes unserved while the NoC holds up long writes. Only a router that needs long bursts puts up with it.
+     */
+    router->long_payload = router->burst > 2 ? router->slot_bytes : router->slot_bytes / 2;
     for (uint32_t channel = 0; channel < TT_CHANNELS; channel++)
         start_channel(router, setup, channel);
     router->receiving = router->flushing = router->incoming[0].other;
@@ -225,7 +228,9 @@ TT_HOT uint32_t receive_train(tt_router *router, tt_incoming *in, tt_dev *dev, u
 }
 
 TT_HOT bool receive(tt_router *router, tt_incoming *in, tt_dev *dev) {
-    const uint32_t count = least(tt_stream_lead(dev, in->landed, in->taken), router->burst);
+    uint32_t count = least(tt_stream_lead(dev, in->landed, in->taken), router->burst);
+    if (count > 1 && ((const tt_packet *)tt_dev_l1(dev, in->slots.next))->payload_size > router->long_payload)
+        count = 1;
     uint32_t taken = 0;
     for (uint32_t more = 0; taken < count && (more = receive_train(router, in, dev, count - taken));)
         taken += more;

@@ -160,11 +160,13 @@ static void keep_sources(tt_vertices wave, uint32_t last, bool only_steps) {
 }
 
 /* A wave is passes that follow each other, cross links and do not need each other; without fusing, those of one node.
- * They run at the same time, so none may take the memory of what another reads. Nor may what a node does until its next
- * wave, or that would have to wait for the links. */
+ * They run at the same time, so none may take the memory of what another reads. A node's steps keep theirs for a few
+ * waves more: a wave that took it at once could not start until the far chip had told it that they were done. */
 static void find_waves(const tt_plan *plan) {
+    enum { LINGERING_WAVES = 3 };
     tt_vertex **const end = plan->leaders.items + plan->leaders.count;
-    tt_vertices previous = {0};
+    tt_vertex **recent[LINGERING_WAVES] = {0}; /* where the latest waves of one node start, in a ring */
+    size_t waves = 0;
     for (tt_vertex **first = plan->leaders.items, **next; first < end; first = next) {
         const uint32_t birth = (*first)->round.birth;
         const bool crosses = crosses_after(*first, birth);
@@ -177,10 +179,14 @@ static void find_waves(const tt_plan *plan) {
         TT_EACH (member, wave)
             (*member)->round.wave_end = last;
         keep_sources(wave, last, false);
-        if (crosses && previous.count && (*first)->tensor.item == previous.items[0]->tensor.item)
-            keep_sources(previous, last, true);
-        if (crosses)
-            previous = wave;
+        if (!crosses)
+            continue;
+        if (waves && (*recent[0])->tensor.item != (*first)->tensor.item)
+            waves = 0;
+        tt_vertex **oldest = recent[waves < LINGERING_WAVES ? 0 : waves % LINGERING_WAVES];
+        if (waves)
+            keep_sources((tt_vertices){oldest, (size_t)(first - oldest)}, last, true);
+        recent[waves++ % LINGERING_WAVES] = first;
     }
 }
 

@@ -78,8 +78,16 @@ static bool is_gateway(const tt_routers *routers, uint32_t chip, uint32_t node) 
     return found;
 }
 
+static bool has_gateway_below(const tt_routers *routers, uint32_t chip, tt_core core) {
+    bool found = false;
+    for (uint32_t y = core.y + 1; y < routers->plan->rows; y++)
+        found |= is_gateway(routers, chip, tt_worker_node(core.x, y));
+    return found;
+}
+
 /* Gateways are taken from the last rows, where tensors are least likely to be. One in or just left of its router's
- * column reaches that without crowding its own row. TT_NONE if no worker is left. */
+ * column reaches that without crowding its own row. All that it reads comes down its column, so one that would share
+ * that counts as half a row away. TT_NONE if no worker is left. */
 static uint32_t choose_gateway(const tt_routers *routers, const tt_hop *hop) {
     const tt_plan *plan = routers->plan;
     const tt_arch *arch = plan->machine->arch;
@@ -90,7 +98,9 @@ static uint32_t choose_gateway(const tt_routers *routers, const tt_hop *hop) {
         const tt_core core = tt_plan_worker(plan, i);
         const uint32_t node = tt_worker_node(core.x, core.y), up = plan->rows - 1 - core.y;
         const uint32_t along = (column + arch->noc_width - tt_node_position(arch, chip, node).x) % arch->noc_width;
-        const uint32_t cost = (up / TT_GATEWAY_ROWS * arch->noc_width + along) * TT_GATEWAY_ROWS + up % TT_GATEWAY_ROWS;
+        const uint32_t away = along + has_gateway_below(routers, hop->chip, core) * arch->noc_width / 2;
+        const uint32_t cost =
+            (up / TT_GATEWAY_ROWS * 2 * arch->noc_width + away) * TT_GATEWAY_ROWS + up % TT_GATEWAY_ROWS;
         if (cost < least && !is_gateway(routers, hop->chip, node)) {
             best = node;
             least = cost;
@@ -260,8 +270,16 @@ static void choose_nocs(const tt_routers *routers, uint32_t chip) {
 
 /* ---- Memory ---- */
 
+/* A sender's slot is held for longer than a receiver's. A full queue that a router fills stops a link, and one that a
+ * gateway fills only that gateway. */
+static double slot_worth(const draft *router, uint32_t queue) {
+    if (queue < TT_CHANNELS)
+        return 0.85;
+    return tt_is_worker(router->setup->senders[queue - TT_CHANNELS].producer) ? 0.7 : 1;
+}
+
 /* Each further slot goes to the queue that has the fewest for its traffic. A queue that carries a quarter of a link's
- * traffic may at times carry half, so it counts as that. A sender's slot is held for longer than a receiver's. */
+ * traffic may at times carry half, so it counts as that. */
 static void deal_slots(const tt_arch *arch, const draft *router, uint32_t spare, uint32_t *slots) {
     const uint32_t most = (uint32_t)tt_min(
         AMPLE_CYCLES / tt_wire_cycles(tt_costs_of(arch), router->setup->slot_bytes) + 1, TT_MOST_SLOTS);
@@ -275,7 +293,7 @@ static void deal_slots(const tt_arch *arch, const draft *router, uint32_t spare,
             if (!slots[i] || slots[i] >= (router->bytes[i] > 0 ? most : 2))
                 continue;
             const double need =
-                sqrt(router->bytes[i] / totals[i < TT_CHANNELS] + 0.02) * (i < TT_CHANNELS ? 0.7 : 1) / slots[i];
+                sqrt(router->bytes[i] / totals[i < TT_CHANNELS] + 0.02) * slot_worth(router, i) / slots[i];
             if (need > greatest) {
                 neediest = i;
                 greatest = need;

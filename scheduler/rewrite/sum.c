@@ -18,6 +18,7 @@ typedef struct summer {
     tt_vertex *values[TT_MOST_CHIPS];                      /* by piece; NULL where its range is empty */
     tt_vertex *sums[TT_MOST_CHIPS];                        /* likewise, after the stage */
     tt_vertex *partials[TT_MOST_CHIPS][MOST_PARTS][SIDES]; /* by the owner's place in the order */
+    tt_vertex *begun[TT_MOST_CHIPS][MOST_PARTS];           /* likewise: its own part with the first to arrive */
     tt_cores adders;
 } summer;
 
@@ -48,16 +49,31 @@ static tt_vertex *add_all(tt_deriver *d, tt_vertex *const *terms, uint32_t count
     return tt_derive_add(d, first, add_all(d, terms + count / 2, count - count / 2), TT_FLOAT32);
 }
 
+/* Maths is done where its most widely spread operand lies, but a range of that may lie on few of its cores. A copy
+ * leaves the adds free to spread, and is made while the links carry the other shares. */
+static tt_vertex *own_share(summer *s, uint32_t owner) {
+    tt_vertex *share = share_of(s, owner, owner);
+    const uint32_t piece = s->stage->order[owner];
+    if (!share || s->stage->members < 3 ||
+        s->stage->ranges[piece].count == s->values[piece]->tensor.type.shape[s->plan.dim])
+        return share;
+    return tt_derive_kept(s->d, share, "its own share", NULL);
+}
+
 static tt_status sum_at_owners(summer *s) {
     const uint32_t members = s->stage->members;
     tt_vertex **terms = NULL;
     TT_NEW(&s->d->plan->round_arena, terms, (size_t)s->pieces * members);
     for (uint32_t owner = 0; owner < s->pieces; owner++) {
         move_to(s, owner);
+        terms[owner * members + owner % members] = own_share(s, owner);
+    }
+    for (uint32_t owner = 0; owner < s->pieces; owner++) {
+        move_to(s, owner);
         for (uint32_t i = 0, place = owner - owner % members; i < members; i++, place++) {
-            tt_vertex *term = share_of(s, place, owner);
-            terms[owner * members + i] =
-                term && place != owner ? tt_derive_kept(s->d, term, "another chip's share", NULL) : term;
+            tt_vertex *term = place == owner ? NULL : share_of(s, place, owner);
+            if (term)
+                terms[owner * members + i] = tt_derive_kept(s->d, term, "another chip's share", NULL);
         }
     }
     for (uint32_t owner = 0; owner < s->pieces; owner++) {
@@ -90,36 +106,53 @@ static tt_vertex *part_of(summer *s, uint32_t place, uint32_t owner, uint32_t pa
     return range.count ? tt_derive_slice(s->d, share, dim, range.start, range.count) : NULL;
 }
 
-static void add_on_the_way(summer *s, uint32_t owner, uint32_t part, uint32_t side, uint32_t distance) {
-    const uint32_t place = place_at(s->stage, owner, side, distance);
-    tt_vertex **partial = &s->partials[owner][part][side];
-    move_to(s, place);
-    tt_vertex *own = part_of(s, place, owner, part);
-    if (!*partial || !own) {
-        *partial = own;
-        return;
-    }
-    *partial = tt_derive_add(s->d, *partial, own, s->plan.wire);
-    if (s->stage->fused)
-        return;
-    *partial = tt_derive_kept(s->d, *partial, "a partial sum", NULL);
-    if (!s->d->status && !s->d->origin->workers.count)
-        (*partial)->tensor.workers = s->adders;
-}
-
 static void pass_on(summer *s, uint32_t owner, uint32_t part, uint32_t side, uint32_t distance) {
     tt_vertex **partial = &s->partials[owner][part][side];
+    const uint32_t place = place_at(s->stage, owner, side, distance);
+    move_to(s, place);
+    if (!*partial)
+        *partial = part_of(s, place, owner, part);
     move_to(s, place_at(s->stage, owner, side, distance - 1));
     if (*partial)
         *partial = tt_derive_kept(s->d, *partial, "another chip's share", NULL);
 }
 
-static void each_sum(summer *s, uint32_t part, uint32_t distance,
+static tt_vertex *kept_by_adders(summer *s, tt_vertex *sum) {
+    sum = tt_derive_kept(s->d, sum, "a partial sum", NULL);
+    if (!s->d->status && !s->d->origin->workers.count)
+        sum->tensor.workers = s->adders;
+    return sum;
+}
+
+/* To what has been passed on from `distance`. The owner adds one side early, which parts the last two waves; its
+ * input is still needed for the other, and so does not give them its memory. That sum stays, and is not rounded. */
+static void add_on_the_way(summer *s, uint32_t owner, uint32_t part, uint32_t side, uint32_t distance) {
+    const uint32_t place = place_at(s->stage, owner, side, distance - 1);
+    tt_vertex **partial = &s->partials[owner][part][side];
+    if (!*partial || (place == owner && side))
+        return;
+    move_to(s, place);
+    *partial =
+        tt_derive_add(s->d, *partial, part_of(s, place, owner, part), place == owner ? TT_FLOAT32 : s->plan.wire);
+    if (!s->stage->fused)
+        *partial = kept_by_adders(s, *partial);
+    if (place == owner) {
+        s->begun[owner][part] = *partial;
+        *partial = NULL;
+    }
+}
+
+/* On each side the parts take turns, and the one with the shorter way has the first: it needs no add yet, and so fills
+ * the link while the other is being added. */
+static void each_sum(summer *s, uint32_t turn, uint32_t distance,
                      void (*act)(summer *s, uint32_t owner, uint32_t part, uint32_t side, uint32_t distance)) {
-    for (uint32_t owner = 0; owner < s->pieces; owner++)
-        for (uint32_t side = 0; side < SIDES; side++)
+    for (uint32_t owner = 0; owner < s->pieces; owner++) {
+        for (uint32_t side = 0; side < SIDES; side++) {
+            const uint32_t part = (turn + !side) % s->stage->parts;
             if (distance <= reach(s->stage, owner, part, side))
                 act(s, owner, part, side, distance);
+        }
+    }
 }
 
 static tt_vertex *finish_chain(summer *s, uint32_t owner) {
@@ -129,7 +162,7 @@ static tt_vertex *finish_chain(summer *s, uint32_t owner) {
     if (!(share = share_of(s, owner, owner)))
         return NULL;
     for (uint32_t part = 0; part < s->stage->parts; part++) {
-        tt_vertex *sum = part_of(s, owner, owner, part);
+        tt_vertex *sum = s->begun[owner][part] ? s->begun[owner][part] : part_of(s, owner, owner, part);
         for (uint32_t side = 0; side < SIDES; side++)
             if (s->partials[owner][part][side])
                 sum = tt_derive_add(s->d, s->partials[owner][part][side], sum, TT_FLOAT32);
@@ -139,12 +172,15 @@ static tt_vertex *finish_chain(summer *s, uint32_t owner) {
     return tt_derive_concat(s->d, parts, count, tt_cut_dim(&share->tensor.type, s->stage->parts));
 }
 
+/* The adds between two turns keep those from becoming one wave, which would wait for both. */
 static void sum_along_chains(summer *s) {
     memset(s->partials, 0, sizeof s->partials);
+    memset(s->begun, 0, sizeof s->begun);
     for (uint32_t distance = s->stage->members - 1; distance; distance--) {
-        for (uint32_t part = 0; part < s->stage->parts; part++) {
-            each_sum(s, part, distance, add_on_the_way);
-            each_sum(s, part, distance, pass_on);
+        for (uint32_t turn = 0; turn < s->stage->parts; turn++) {
+            each_sum(s, turn, distance, pass_on);
+            if (distance > 1 || turn + 1 < s->stage->parts)
+                each_sum(s, turn, distance, add_on_the_way);
         }
     }
     for (uint32_t owner = 0; owner < s->pieces; owner++)

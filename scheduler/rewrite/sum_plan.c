@@ -10,6 +10,7 @@
 
 enum {
     LARGEST_GROUP = 64,    /* Passes grow with the square of a group, so a larger one is split if it can be. */
+    PACKET_TILES = 4,      /* the most that a packet holds */
     ADD_CYCLES = 1200,     /* what the timing model gives one core for a tile of a + b */
     WORKER_BYTES = 8 << 10 /* A pass is not cut finer than this. */
 };
@@ -33,11 +34,15 @@ static double largest_share(const tt_type *type, uint32_t dim, uint32_t parts) {
     return (double)tt_ceil_div(unit_count(type, dim), parts) / (double)unit_count(type, dim);
 }
 
+/* Of dims that cut as evenly, the innermost whose ranges still fill packets. Shards are mostly cut from the outer ones,
+ * so each range then lies on many cores. */
 uint32_t tt_cut_dim(const tt_type *type, uint32_t parts) {
     uint32_t best = 0;
-    for (uint32_t dim = 1; dim < type->rank; dim++)
-        if (largest_share(type, dim, parts) < largest_share(type, best, parts))
+    for (uint32_t dim = 1; dim < type->rank; dim++) {
+        const double share = largest_share(type, dim, parts), least = largest_share(type, best, parts);
+        if (share < least || (share == least && unit_count(type, dim) >= (uint64_t)PACKET_TILES * parts))
             best = dim;
+    }
     return best;
 }
 
