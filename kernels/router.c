@@ -229,7 +229,10 @@ TT_HOT uint32_t receive_train(tt_router *router, tt_incoming *in, tt_dev *dev, u
 
 TT_HOT bool receive(tt_router *router, tt_incoming *in, tt_dev *dev) {
     uint32_t count = least(tt_stream_lead(dev, in->landed, in->taken), router->burst);
-    if (count > 1 && ((const tt_packet *)tt_dev_l1(dev, in->slots.next))->payload_size > router->long_payload)
+    if (!count)
+        return false;
+    const tt_packet *first = tt_dev_l1(dev, in->slots.next);
+    if (count > 1 && first->payload_size > router->long_payload && first->command == TT_PACKET_WRITE)
         count = 1;
     uint32_t taken = 0;
     for (uint32_t more = 0; taken < count && (more = receive_train(router, in, dev, count - taken));)

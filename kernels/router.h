@@ -91,7 +91,7 @@ typedef struct tt_incoming {
 typedef struct tt_router {
     uint32_t slot_bytes, granular;
     uint32_t burst;        /* the most packets each way in one round */
-    uint32_t long_payload; /* A packet with more is received alone. */
+    uint32_t long_payload; /* A plain write of more is received alone. */
     tt_sending
         *last[2]; /* that sent, of the queues that routers fill and of those that lanes do; NULL if there is none */
     uint32_t untold, untold_stream; /* packets that have been sent, but not yet counted at the far end */
