@@ -175,6 +175,8 @@ static bool is_slow_transfer(const tt_vertex *leader, const tt_pieces *pieces) {
         if (piece->kind == TT_COPY && !(tt_piece_is_plain(piece) && tt_piece_is_aligned(piece, TT_NOC_ALIGNMENT) &&
                                         tt_piece_run(piece) >= SMALL_RUN))
             awkward += tt_piece_bytes(piece);
+        else if (piece->kind == TT_TILES && piece->tiles.to_form == TT_ROWS && piece->pitch.chunks)
+            awkward += tt_piece_bytes(piece); /* Each row of a block goes to another bank, in a packet of its own. */
     }
     return awkward > SMALL_WORK;
 }
