@@ -159,9 +159,18 @@ static tt_status trace_result(tt_tracer *t) {
     return TT_OK;
 }
 
-/* Small runs make small packets, and the few cores that feed the links are too few to copy by themselves. */
+/* Short runs do, and so do untilized rows that each go to another bank. */
+static bool makes_small_packets(const tt_piece *piece) {
+    enum { SMALL_RUN = 128 };
+    if (piece->kind == TT_TILES)
+        return piece->tiles.to_form == TT_ROWS && piece->pitch.chunks;
+    return !(tt_piece_is_plain(piece) && tt_piece_is_aligned(piece, TT_NOC_ALIGNMENT) &&
+             tt_piece_run(piece) >= SMALL_RUN);
+}
+
+/* Small packets waste the links, and the few cores that feed the links are too few to copy by themselves. */
 static bool is_slow_transfer(const tt_vertex *leader, const tt_pieces *pieces) {
-    enum { SMALL_RUN = 128, SMALL_WORK = 32 << 10 };
+    enum { SMALL_WORK = 32 << 10 };
     uint64_t awkward = 0;
     TT_EACH (next, *pieces) {
         const tt_piece *piece = *next;
@@ -172,11 +181,7 @@ static bool is_slow_transfer(const tt_vertex *leader, const tt_pieces *pieces) {
             continue;
         if (leader->tensor.workers.count)
             return true;
-        if (piece->kind == TT_COPY && !(tt_piece_is_plain(piece) && tt_piece_is_aligned(piece, TT_NOC_ALIGNMENT) &&
-                                        tt_piece_run(piece) >= SMALL_RUN))
-            awkward += tt_piece_bytes(piece);
-        else if (piece->kind == TT_TILES && piece->tiles.to_form == TT_ROWS && piece->pitch.chunks)
-            awkward += tt_piece_bytes(piece); /* Each row of a block goes to another bank, in a packet of its own. */
+        awkward += makes_small_packets(piece) ? tt_piece_bytes(piece) : 0;
     }
     return awkward > SMALL_WORK;
 }
