@@ -7,6 +7,9 @@ target_compile_definitions(tt-graph-bench PRIVATE TT_SOURCE_DIR="${PROJECT_SOURC
                            TT_CLI_PATH="$<TARGET_FILE:tt-graph>")
 add_dependencies(tt-graph-bench tt-graph)
 
+add_executable(tt-graph-calls tests/bench/calls/main.c tests/bench/measure.c)
+target_link_libraries(tt-graph-calls PRIVATE tt_graph)
+
 # oneDNN is only a yardstick. Its own CMake package would ask for OpenCL.
 find_library(DNNL dnnl)
 find_path(DNNL_INCLUDE dnnl.h)

@@ -27,7 +27,11 @@ void *bench_array(size_t bytes);
 /* Compiles a graph in JSON, and frees the text. */
 tt_program *bench_compile(char *json);
 
-/* The shortest time of each phase, over enough runs for `bytes`. Block floats travel as float32. */
+/* For its inputs and then its outputs. Block floats travel as float32. */
+tt_array *bench_arrays(const tt_program *program);
+void bench_free_arrays(const tt_program *program, tt_array *arrays);
+
+/* The shortest time of each phase, over enough runs for `bytes`. */
 tt_seconds bench_program(const tt_program *program, uint32_t threads, size_t bytes);
 
 /* The same for any job. */

@@ -1,7 +1,7 @@
 """Each op as a graph, and as the same logical work in PyTorch and NumPy."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,8 @@ class Case:
     nodes: list[Node]  # Each takes the one before it, or x0, and then its `more`.
     in_torch: Peer
     in_numpy: Peer | None = None  # on uint16, as NumPy has no bfloat16
+    input_keys: dict[str, Any] = field(default_factory=dict)
+    settings: dict[str, Any] = field(default_factory=dict)
 
 
 def op(name: str, *more: str, **keys: Any) -> Node:
@@ -220,3 +222,37 @@ def cases(h: int, w: int) -> Iterator[Case]:
     yield from moves(h, w, "ROW_MAJOR")
     yield from moves(h, w, "TILE")
     yield from maths(h, w)
+
+
+def products(h: int, w: int) -> Iterator[Case]:
+    heads = h // 128
+    yield Case("matmul", "TILE", [[h, w], [w, w]], [op("matmul", "x1")], torch.matmul)
+    yield Case("matmul, 32 rows", "TILE", [[32, h], [h, w]], [op("matmul", "x1")], torch.matmul)
+    yield Case("matmul, batched", "TILE", [[heads, w // 4, 64], [heads, 64, w // 4]], [op("matmul", "x1")], torch.matmul)
+    yield Case(
+        "linear", "TILE", [[h, w], [w, w], [1, w]], [op("linear", "x1", "x2")], lambda x, y, z: torch.addmm(z, x, y)
+    )
+
+
+def collectives(h: int, w: int) -> Iterator[Case]:
+    """The peer leaves a result for each chip, as the emulator does, but has no packets or routers."""
+    chips = 8
+
+    def case(name: str, shape: list[int], in_torch: Peer, **keys: int) -> Case:
+        mesh = {"machine": "t3k", "mesh_shape": [1, chips]}
+        return Case(name, "TILE", [shape], [op(name, **keys)], in_torch, None, {"mesh_mapper": {"dims": [None, 0]}}, mesh)
+
+    pieces = [chips, h // 256 * 32, w // 256 * 256]
+    yield Case(
+        "send", "TILE", [[h, w]], [op("send"), op("recv", chip=1)], torch.clone, None, {"chip": 0}, {"machine": "n300"}
+    )
+    yield case("all_gather", [chips, h // 64, w], lambda x: x.repeat(chips, 1, 1), dim=0)
+    yield case("reduce_scatter", pieces, lambda x: torch.stack(x.sum(0).chunk(chips, 1)), dim=2)
+    yield case("all_reduce", pieces, lambda x: x.sum(0).repeat(chips, 1, 1))
+    yield case("all_to_all", pieces, lambda x: torch.stack(x.chunk(chips, 2)), in_dim=0, out_dim=2)
+
+
+def all_cases(h: int, w: int) -> Iterator[Case]:
+    yield from cases(h, w)
+    yield from products(h, w)
+    yield from collectives(h, w)

@@ -53,11 +53,27 @@ static tt_array array_for(const tt_tensor_info *tensor) {
     return (tt_array){bench_array(tensor->count * tt_element_bytes(type)), tensor->count, type};
 }
 
-tt_seconds bench_program(const tt_program *program, uint32_t threads, size_t bytes) {
-    size_t inputs = tt_program_input_count(program), count = inputs + tt_program_output_count(program);
+static size_t array_count(const tt_program *program) {
+    return tt_program_input_count(program) + tt_program_output_count(program);
+}
+
+tt_array *bench_arrays(const tt_program *program) {
+    const size_t inputs = tt_program_input_count(program), count = array_count(program);
     tt_array *arrays = allocate(count * sizeof *arrays);
     for (size_t i = 0; i < count; i++)
         arrays[i] = array_for(i < inputs ? tt_program_input(program, i) : tt_program_output(program, i - inputs));
+    return arrays;
+}
+
+void bench_free_arrays(const tt_program *program, tt_array *arrays) {
+    for (size_t i = 0; i < array_count(program); i++)
+        free(arrays[i].data);
+    free(arrays);
+}
+
+tt_seconds bench_program(const tt_program *program, uint32_t threads, size_t bytes) {
+    const size_t inputs = tt_program_input_count(program);
+    tt_array *arrays = bench_arrays(program);
     tt_runner *runner = NULL;
     bench_check(tt_runner_open(program, &(tt_run_options){.threads = threads}, &runner));
     tt_seconds best = {INFINITY, INFINITY, INFINITY}, one;
@@ -67,9 +83,7 @@ tt_seconds bench_program(const tt_program *program, uint32_t threads, size_t byt
                             fmin(best.download, one.download)};
     }
     tt_runner_close(runner);
-    for (size_t i = 0; i < count; i++)
-        free(arrays[i].data);
-    free(arrays);
+    bench_free_arrays(program, arrays);
     return best;
 }
 

@@ -22,7 +22,7 @@ COLUMN = 16
 
 def graph_of(case: Case) -> str:
     inputs = [
-        {"name": f"x{i}", "shape": shape, "dtype": "bfloat16", "layout": case.layout}
+        {"name": f"x{i}", "shape": shape, "dtype": "bfloat16", "layout": case.layout, **case.input_keys}
         for i, shape in enumerate(case.shapes)
     ]
     nodes, last = [], "x0"
@@ -31,7 +31,7 @@ def graph_of(case: Case) -> str:
         nodes.append({"name": f"y{len(nodes)}", "inputs": [last, *node["more"]], **keys})
         last = nodes[-1]["name"]
     outputs = [f"{last}.0", f"{last}.1"] if case.nodes[-1]["op"] == "split" else [last]
-    return json.dumps({"version": 1, "inputs": inputs, "nodes": nodes, "outputs": outputs})
+    return json.dumps({"version": 1, **case.settings, "inputs": inputs, "nodes": nodes, "outputs": outputs})
 
 
 def our_seconds(command: str, case: Case, threads: int, repeats: int) -> float:
