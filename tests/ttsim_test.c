@@ -83,7 +83,7 @@ Test(ttsim, a_crash_is_an_error) {
     cr_assert_null(tt_simulator_start(&simulator, need_ttsim("p150"), NULL));
     cr_assert_eq(kill(simulator.process, SIGKILL), 0);
     expect_failure(simulator.bus.wait(&simulator.bus, 1), TT_RUN_FAILED, "ttsim has stopped: it was ended by signal 9");
-    tt_simulator_stop(&simulator);
+    simulator.bus.close(&simulator.bus);
     cr_expect(waitpid(-1, NULL, WNOHANG) == -1 && errno == ECHILD, "a process is left");
 }
 

@@ -18,6 +18,7 @@ typedef struct tt_bus {
     void (*read)(struct tt_bus *bus, tt_bus_address from, void *to, uint32_t bytes);
     void (*write)(struct tt_bus *bus, tt_bus_address to, const void *from, uint32_t bytes);
     tt_status (*wait)(struct tt_bus *bus, uint32_t clocks); /* The time passes after them. */
+    void (*close)(struct tt_bus *bus);
 } tt_bus;
 
 #endif

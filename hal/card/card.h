@@ -17,18 +17,24 @@ typedef struct tt_card_core {
 } tt_card_core;
 
 typedef struct tt_card {
-    tt_cluster *cluster;
+    tt_arena arena;
+    tt_cluster *cluster; /* in the arena, as is its bus */
     const tt_load *load;
     tt_card_core *cores; /* the program's lanes, then its routers */
     size_t lane_count, core_count;
     tt_lane_stop *stops;
 } tt_card;
 
-/* Refuses a program that needs a link that the cluster lacks. The card's parts live in `arena`. */
-tt_status tt_card_load(tt_card *card, tt_cluster *cluster, const tt_load *load, tt_arena *arena);
+/* Gives a zeroed cluster its bus, chips and links. A bus that it has set is closed for it, also after a failure. */
+typedef tt_status tt_connect(const tt_load *load, tt_arena *arena, tt_cluster *cluster);
 
-tt_status tt_card_write(tt_card *card, const tt_port *port);
-tt_status tt_card_read(tt_card *card, const tt_port *port);
-tt_status tt_card_run(tt_card *card);
+/* The functions of a back end, whose device is a tt_card. A program that needs a link that is not there is refused. */
+tt_status tt_card_open(const tt_load *load, tt_connect *connect, void **card);
+tt_status tt_card_write(void *card, const tt_port *port);
+tt_status tt_card_read(void *card, const tt_port *port);
+tt_status tt_card_run(void *card);
+void tt_card_close(void *card);
+
+#define TT_CARD_FUNCTIONS .write = tt_card_write, .read = tt_card_read, .run = tt_card_run, .close = tt_card_close
 
 #endif

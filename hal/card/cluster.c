@@ -85,6 +85,12 @@ tt_status tt_cluster_wait(tt_cluster *cluster, uint32_t clocks) {
     return status;
 }
 
+void tt_cluster_close(tt_cluster *cluster) {
+    tt_status_free(cluster->failure);
+    if (cluster->bus)
+        cluster->bus->close(cluster->bus);
+}
+
 /* ---- Discovery ---- */
 
 /* What the base firmware has left in an Ethernet core's L1 after training its link. */
@@ -161,8 +167,8 @@ static tt_status follow_links(tt_cluster *cluster, uint32_t chip) {
     return TT_OK;
 }
 
-tt_status tt_cluster_open(tt_cluster *cluster, tt_bus *bus) {
-    cluster->bus = bus;
+tt_status tt_cluster_discover(tt_cluster *cluster) {
+    const tt_bus *bus = cluster->bus;
     cluster->chip_count = bus->devices;
     for (uint32_t chip = 0; chip < bus->devices; chip++)
         TT_TRY(read_id(cluster, chip));

@@ -17,8 +17,11 @@ typedef struct tt_cluster {
     tt_status failure; /* since the last wait */
 } tt_cluster;
 
-/* Follows the links that are up. `cluster` starts zeroed, and needs no closing. */
-tt_status tt_cluster_open(tt_cluster *cluster, tt_bus *bus);
+/* Follows the links that are up. `cluster` is zero but for its bus. */
+tt_status tt_cluster_discover(tt_cluster *cluster);
+
+/* Closes its bus, if it has one. */
+void tt_cluster_close(tt_cluster *cluster);
 
 tt_noc_name tt_node_name(tt_arch_id arch, uint32_t node, uint32_t noc);
 

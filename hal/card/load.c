@@ -1,4 +1,6 @@
 /* Putting a program and its tensors on a cluster. */
+#include <stdlib.h>
+
 #include "hal/card/card.h"
 #include "hal/card/firmware.h"
 
@@ -70,15 +72,16 @@ static void load_router(tt_card *card, size_t index, const tt_launch *launch) {
     tt_cluster_write(card->cluster, core->chip, core->node, core->launch, launch, sizeof *launch);
 }
 
-tt_status tt_card_load(tt_card *card, tt_cluster *cluster, const tt_load *load, tt_arena *arena) {
+static tt_status load_card(tt_card *card, const tt_load *load, tt_connect *connect) {
     const tt_program *program = load->program;
-    TT_TRY(check_links(cluster, program));
-    *card = (tt_card){.cluster = cluster,
-                      .load = load,
-                      .lane_count = program->lanes.count,
-                      .core_count = program->lanes.count + program->routers.count};
-    TT_NEW(arena, card->cores, card->core_count + 1);
-    TT_NEW(arena, card->stops, card->lane_count + 1);
+    *card = (tt_card){
+        .load = load, .lane_count = program->lanes.count, .core_count = program->lanes.count + program->routers.count};
+    TT_NEW(&card->arena, card->cores, card->core_count + 1);
+    TT_NEW(&card->arena, card->stops, card->lane_count + 1);
+    TT_NEW(&card->arena, card->cluster, 1);
+    tt_cluster *cluster = card->cluster;
+    TT_TRY(connect(load, &card->arena, cluster));
+    TT_TRY(tt_status_wrap(check_links(cluster, program), "machine '%s'", program->machine.name));
 
     tt_launch launches[TT_LANES] = {[TT_ROUTER_NOC] = {.router = program->machine.arch->router_start}};
     for (uint32_t noc = 0; noc < TT_LANES; noc++)
@@ -94,6 +97,26 @@ tt_status tt_card_load(tt_card *card, tt_cluster *cluster, const tt_load *load, 
     return tt_cluster_wait(cluster, 0);
 }
 
+tt_status tt_card_open(const tt_load *load, tt_connect *connect, void **card) {
+    tt_card *made = malloc(sizeof *made);
+    if (!made)
+        return tt_no_memory();
+    tt_status status = load_card(made, load, connect);
+    if (status)
+        tt_card_close(made);
+    else
+        *card = made;
+    return status;
+}
+
+void tt_card_close(void *card) {
+    tt_card *it = card;
+    if (it->cluster)
+        tt_cluster_close(it->cluster);
+    tt_arena_release(&it->arena);
+    free(it);
+}
+
 static tt_status move_buffer(tt_card *card, const tt_port *port, bool reads) {
     const tt_buffer *buffer = &card->load->program->buffers.items[port->buffer];
     TT_EACH_BIT (node, &buffer->nodes) {
@@ -106,10 +129,10 @@ static tt_status move_buffer(tt_card *card, const tt_port *port, bool reads) {
     return tt_cluster_wait(card->cluster, 0);
 }
 
-tt_status tt_card_write(tt_card *card, const tt_port *port) {
+tt_status tt_card_write(void *card, const tt_port *port) {
     return move_buffer(card, port, false);
 }
 
-tt_status tt_card_read(tt_card *card, const tt_port *port) {
+tt_status tt_card_read(void *card, const tt_port *port) {
     return move_buffer(card, port, true);
 }

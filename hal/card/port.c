@@ -1,6 +1,5 @@
 /* The back end for chips behind a caller's device port. The caller's driver reaches each chip and knows the links, so
  * the cluster needs no tunnel and no discovery. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "hal/card/card.h"
@@ -9,9 +8,6 @@ typedef struct device {
     tt_bus bus; /* first, as its calls are given only this */
     tt_device_port port;
     tt_status failure; /* since the last wait */
-    tt_arena arena;
-    tt_cluster cluster;
-    tt_card card;
 } device;
 
 static tt_noc_address noc_address(tt_bus_address at) {
@@ -37,6 +33,10 @@ static tt_status bus_wait(tt_bus *bus, uint32_t clocks) {
     return status ? status : it->port.wait(it->port.context, clocks);
 }
 
+static void bus_close(tt_bus *bus) {
+    tt_status_free(((device *)bus)->failure);
+}
+
 /* Cores go by translated coordinates, so it does not matter which are harvested, only how many. */
 static tt_status check_fit(const tt_machine *wanted, const tt_machine *found) {
     if (wanted->arch != found->arch || wanted->chip_count > found->chip_count)
@@ -52,56 +52,26 @@ static tt_status check_fit(const tt_machine *wanted, const tt_machine *found) {
     return TT_OK;
 }
 
-static tt_status load_device(device *it, const tt_load *load) {
+static tt_status connect_port(const tt_load *load, tt_arena *arena, tt_cluster *cluster) {
     const tt_machine *wanted = &load->program->machine;
-    tt_machine found;
-    it->port = *load->options.port;
-    if (!it->port.machine || !it->port.read || !it->port.write || !it->port.wait)
+    const tt_device_port *port = load->options.port;
+    if (!port->machine || !port->read || !port->write || !port->wait)
         return tt_error(TT_INVALID, "the device port lacks one of machine, read, write and wait");
-    TT_TRY(tt_machine_find(it->port.machine, &it->arena, &found));
+    tt_machine found;
+    TT_TRY(tt_machine_find(port->machine, arena, &found));
     TT_TRY(tt_status_wrap(check_fit(wanted, &found), "the program is for machine '%s'", wanted->name));
-    it->bus = (tt_bus){found.arch->id, found.chip_count, bus_read, bus_write, bus_wait};
-    it->cluster.bus = &it->bus;
-    it->cluster.chip_count = found.chip_count;
+    device *it = NULL;
+    TT_NEW(arena, it, 1);
+    *it = (device){{found.arch->id, found.chip_count, bus_read, bus_write, bus_wait, bus_close}, *port};
+    cluster->bus = &it->bus;
+    cluster->chip_count = found.chip_count;
     for (uint32_t id = 0; id < found.chip_count; id++)
-        memcpy(it->cluster.chips[id].links, found.chips[id].links, sizeof found.chips[id].links);
-    return tt_card_load(&it->card, &it->cluster, load, &it->arena);
+        memcpy(cluster->chips[id].links, found.chips[id].links, sizeof found.chips[id].links);
+    return TT_OK;
 }
 
-static void close_device(void *handle) {
-    device *it = handle;
-    tt_status_free(it->failure);
-    tt_arena_release(&it->arena);
-    free(it);
+static tt_status open_device(const tt_load *load, void **card) {
+    return tt_card_open(load, connect_port, card);
 }
 
-static tt_status open_device(const tt_load *load, void **handle) {
-    device *it = calloc(1, sizeof *it);
-    if (!it)
-        return tt_no_memory();
-    tt_status status = load_device(it, load);
-    if (status)
-        close_device(it);
-    else
-        *handle = it;
-    return status;
-}
-
-static tt_status write_port(void *handle, const tt_port *port) {
-    return tt_card_write(&((device *)handle)->card, port);
-}
-
-static tt_status read_port(void *handle, const tt_port *port) {
-    return tt_card_read(&((device *)handle)->card, port);
-}
-
-static tt_status run(void *handle) {
-    return tt_card_run(&((device *)handle)->card);
-}
-
-const tt_backend tt_port_backend = {.name = "a device port",
-                                    .open = open_device,
-                                    .write = write_port,
-                                    .read = read_port,
-                                    .run = run,
-                                    .close = close_device};
+const tt_backend tt_port_backend = {.name = "a device port", .open = open_device, TT_CARD_FUNCTIONS};

@@ -197,7 +197,7 @@ static tt_status stop(const tt_card *card) {
     return stop_routers(card);
 }
 
-tt_status tt_card_run(tt_card *card) {
+tt_status tt_card_run(void *card) {
     tt_status watched = start(card);
     if (!watched)
         watched = watch(card);

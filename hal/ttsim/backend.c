@@ -7,13 +7,6 @@
 #include "hal/ttsim/simulator.h"
 #include "hal/ttsim/ttsim.h"
 
-typedef struct device {
-    tt_arena arena;
-    tt_simulator simulator;
-    tt_cluster cluster;
-    tt_card card;
-} device;
-
 /* ---- Models ---- */
 
 static const struct model {
@@ -65,90 +58,59 @@ static bool drops_base_firmware(const tt_machine *machine) {
     return machine->arch->id == TT_WORMHOLE && !variable("TT_GRAPH_TTSIM_BASE_FIRMWARE");
 }
 
-static void close_device(void *handle) {
-    device *it = handle;
-    if (!it)
-        return;
-    if (it->simulator.bus.wait)
-        tt_simulator_stop(&it->simulator);
-    tt_arena_release(&it->arena);
-    free(it);
-}
-
-static tt_status start(device *it, const tt_machine *machine) {
+static tt_status start(const tt_machine *machine, tt_arena *arena, tt_cluster *cluster) {
     const char *path;
-    TT_TRY(tt_ttsim_library(machine, &it->arena, &path));
-    TT_TRY(tt_simulator_start(&it->simulator, path, drops_base_firmware(machine) ? "TTSIM_ETH_FW_ROUTING=0" : NULL));
-    TT_TRY(tt_cluster_open(&it->cluster, &it->simulator.bus));
-    if (it->simulator.bus.arch != machine->arch->id || it->cluster.chip_count != machine->chip_count)
+    tt_simulator *simulator = NULL;
+    TT_TRY(tt_ttsim_library(machine, arena, &path));
+    TT_NEW(arena, simulator, 1);
+    cluster->bus = &simulator->bus;
+    TT_TRY(tt_simulator_start(simulator, path, drops_base_firmware(machine) ? "TTSIM_ETH_FW_ROUTING=0" : NULL));
+    TT_TRY(tt_cluster_discover(cluster));
+    if (simulator->bus.arch != machine->arch->id || cluster->chip_count != machine->chip_count)
         return tt_error(TT_UNAVAILABLE, "%s simulates %u %s chips, but machine '%s' has %u %s chips", path,
-                        it->cluster.chip_count, tt_arch_of(it->simulator.bus.arch)->name, machine->name,
-                        machine->chip_count, machine->arch->name);
+                        cluster->chip_count, tt_arch_of(simulator->bus.arch)->name, machine->name, machine->chip_count,
+                        machine->arch->name);
     return TT_OK;
 }
 
-/* The chips keep their ids, which match wherever ttsim is cabled like the preset. A single chip has no links to find.
- */
-static tt_status take_links(device *it, tt_machine *machine) {
+/* The chips keep their ids, which match wherever ttsim is cabled like the preset. One chip has no links to find. */
+static tt_status take_links(tt_machine *machine, tt_arena *arena) {
     const char *path;
     if (machine->chip_count == 1)
-        return tt_ttsim_library(machine, &it->arena, &path);
-    TT_TRY(start(it, machine));
-    for (uint32_t chip = 0; chip < machine->chip_count; chip++)
-        memcpy(machine->chips[chip].links, it->cluster.chips[chip].links, sizeof machine->chips[chip].links);
-    return TT_OK;
+        return tt_ttsim_library(machine, arena, &path);
+    tt_cluster *cluster = NULL;
+    TT_NEW(arena, cluster, 1);
+    tt_status status = start(machine, arena, cluster);
+    for (uint32_t chip = 0; !status && chip < machine->chip_count; chip++)
+        memcpy(machine->chips[chip].links, cluster->chips[chip].links, sizeof machine->chips[chip].links);
+    tt_cluster_close(cluster);
+    return status;
 }
 
 static tt_status discover(tt_machine *machine) {
-    device *it = calloc(1, sizeof *it);
-    tt_status status = it ? take_links(it, machine) : tt_no_memory();
-    close_device(it);
+    tt_arena scratch = {0};
+    tt_status status = take_links(machine, &scratch);
+    tt_arena_release(&scratch);
     return status;
 }
 
-static tt_status load_device(device *it, const tt_load *load) {
+static tt_status connect_simulator(const tt_load *load, tt_arena *arena, tt_cluster *cluster) {
     enum { JUMP_TO_SELF = 0x6f };
     const tt_program *program = load->program;
-    TT_TRY(start(it, &program->machine));
+    TT_TRY(start(&program->machine, arena, cluster));
     /* A router that ends returns to address 0 if there is no base firmware. */
     if (drops_base_firmware(&program->machine))
         TT_EACH (router, program->routers)
-            tt_cluster_set(&it->cluster, router->chip, TT_FIRST_ETHERNET + router->channel, 0, JUMP_TO_SELF);
-    TT_TRY(tt_cluster_wait(&it->cluster, 0));
-    return tt_status_wrap(tt_card_load(&it->card, &it->cluster, load, &it->arena), "machine '%s' on ttsim",
-                          program->machine.name);
+            tt_cluster_set(cluster, router->chip, TT_FIRST_ETHERNET + router->channel, 0, JUMP_TO_SELF);
+    return tt_cluster_wait(cluster, 0);
 }
 
-static tt_status open_device(const tt_load *load, void **handle) {
-    device *it = calloc(1, sizeof *it);
-    tt_status status = it ? load_device(it, load) : tt_no_memory();
-    if (status)
-        close_device(it);
-    else
-        *handle = it;
-    return status;
-}
-
-static tt_status write_port(void *handle, const tt_port *port) {
-    return tt_card_write(&((device *)handle)->card, port);
-}
-
-static tt_status read_port(void *handle, const tt_port *port) {
-    return tt_card_read(&((device *)handle)->card, port);
-}
-
-static tt_status run(void *handle) {
-    return tt_card_run(&((device *)handle)->card);
+static tt_status open_device(const tt_load *load, void **card) {
+    return tt_card_open(load, connect_simulator, card);
 }
 
 uint32_t tt_ttsim_lane_clocks(const void *handle, size_t lane) {
-    return ((const device *)handle)->card.cores[lane].report.clocks;
+    return ((const tt_card *)handle)->cores[lane].report.clocks;
 }
 
-const tt_backend tt_ttsim_backend = {.name = "ttsim",
-                                     .discover = discover,
-                                     .open = open_device,
-                                     .write = write_port,
-                                     .read = read_port,
-                                     .run = run,
-                                     .close = close_device};
+const tt_backend tt_ttsim_backend = {.name = "ttsim", .discover = discover, .open = open_device, TT_CARD_FUNCTIONS};

@@ -161,8 +161,17 @@ static void close_file(int file) {
         close(file);
 }
 
+static void bus_close(tt_bus *bus) {
+    tt_simulator *simulator = (tt_simulator *)bus;
+    end_process(simulator);
+    close_file(simulator->socket);
+    close_file(simulator->output);
+    if (simulator->shared != MAP_FAILED)
+        munmap(simulator->shared, TT_SHARED_BYTES);
+}
+
 tt_status tt_simulator_start(tt_simulator *simulator, const char *library, const char *setting) {
-    *simulator = (tt_simulator){.bus = {.read = bus_read, .write = bus_write, .wait = bus_wait},
+    *simulator = (tt_simulator){.bus = {.read = bus_read, .write = bus_write, .wait = bus_wait, .close = bus_close},
                                 .socket = -1,
                                 .output = -1,
                                 .shared = MAP_FAILED};
@@ -179,12 +188,4 @@ tt_status tt_simulator_start(tt_simulator *simulator, const char *library, const
     simulator->bus.arch = greeting.blackhole ? TT_BLACKHOLE : TT_WORMHOLE;
     simulator->bus.devices = greeting.devices;
     return TT_OK;
-}
-
-void tt_simulator_stop(tt_simulator *simulator) {
-    end_process(simulator);
-    close_file(simulator->socket);
-    close_file(simulator->output);
-    if (simulator->shared != MAP_FAILED)
-        munmap(simulator->shared, TT_SHARED_BYTES);
 }

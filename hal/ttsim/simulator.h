@@ -15,8 +15,7 @@ typedef struct tt_simulator {
     char last_words[400]; /* not empty once it has ended by itself */
 } tt_simulator;
 
-/* `setting` is a NAME=VALUE for the simulator's environment, or NULL. Call tt_simulator_stop also after a failure. */
+/* `setting` is a NAME=VALUE for the simulator's environment, or NULL. Close the bus also after a failure. */
 tt_status tt_simulator_start(tt_simulator *simulator, const char *library, const char *setting);
-void tt_simulator_stop(tt_simulator *simulator);
 
 #endif
