@@ -189,6 +189,8 @@ tt_status tt_file_replace(const char *path, const tt_bytes *parts, size_t count)
         return descriptor < 0 ? system_error(path, "write")
                               : close_written(descriptor, path, write_parts(descriptor, path, parts, count));
     }
+    if (faccessat(AT_FDCWD, path, W_OK, AT_EACCESS)) /* Renaming would pass over its write protection. */
+        return system_error(path, "write");
     char *target = realpath(path, NULL); /* A symbolic link stays one. */
     tt_status status = target ? replace(path, target, &old, parts, count) : system_error(path, "write");
     free(target);

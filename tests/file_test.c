@@ -71,6 +71,19 @@ Test(file, replacing_keeps_links_and_permissions) {
     cr_expect_str_eq(scratch_read("a").data, "new");
 }
 
+Test(file, a_write_protected_file_is_kept) {
+    enum { NOBODY = 65534 };
+    const uid_t user = geteuid();
+    scratch_write_text("a", "old");
+    cr_assert(!chmod("a", 0444) && !chmod(".", 0777));
+    if (!user && seteuid(NOBODY))
+        cr_skip_test("root may write any file, and here it cannot become another user");
+    tt_status status = tt_file_replace("a", &(tt_bytes){"new", 3}, 1);
+    cr_assert_eq(seteuid(user), 0);
+    expect_io(status, "a: cannot write: Permission denied");
+    cr_expect_str_eq(scratch_read("a").data, "old");
+}
+
 Test(file, reads_pipes_and_empty_files) {
     int ends[2];
     cr_assert(!pipe(ends) && write(ends[1], "piped", 5) == 5 && !close(ends[1]));
