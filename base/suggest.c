@@ -5,7 +5,7 @@
 #include "base/arithmetic.h"
 #include "base/words.h"
 
-enum { LONGEST_WORD = 64, MOST_LISTED = 32 };
+enum { LONGEST_WORD = 64, MOST_LISTED = 64 };
 
 /* Edits that turn one word into the other, a swap of neighbours being one. Letter case is free. */
 static size_t distance(const char *a, size_t a_size, const char *b, size_t b_size) {

@@ -96,6 +96,7 @@ tt_status tt_compile(const tt_graph *graph, const tt_compile_options *options, t
 
 tt_status tt_graph_infer(const tt_graph *graph, const char *name, tt_type *type) {
     tt_graph draft = *graph;
+    draft.unfinished = true;
     tt_item output = {.graph = &draft, .kind = TT_OUTPUT_ITEM, .name = name};
     draft.outputs = (tt_items){.items = (tt_item *[]){&output}, .count = 1};
     tt_model model = {0};

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 
 #include "base/arithmetic.h"
+#include "graph/type.h"
 #include "kernels/formats.h"
 
 enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
@@ -65,8 +66,5 @@ tt_dtype tt_file_dtype(tt_dtype dtype) {
 }
 
 tt_label tt_info_shape_label(const tt_tensor_info *info) {
-    tt_label sizes = {""};
-    for (uint32_t i = 0; i < info->rank; i++)
-        sizes = tt_label_of("%s%s%u", sizes.text, i ? ", " : "", info->shape[i]);
-    return tt_label_of("[%s]", sizes.text);
+    return tt_list_label(info->shape, info->rank);
 }

@@ -20,12 +20,7 @@ static tt_label place_of(reader *r, const cJSON *json) {
 
 /* Blames the item, at the place of one of its values. */
 static tt_status blame(reader *r, const tt_item *item, const cJSON *json, tt_status status) {
-    if (!status)
-        return TT_OK;
-    tt_label place = place_of(r, json);
-    tt_item placed = *item;
-    placed.place = place.text;
-    return tt_item_blame(&placed, status);
+    return status ? tt_item_blame_at(item, place_of(r, json).text, status) : TT_OK;
 }
 
 static tt_label json_label(const cJSON *json) {

@@ -90,7 +90,7 @@ static bool is_number(const char *word, size_t size) {
     return digits + strspn(digits, "0123456789") == word + size || tt_read_number(word, &number) == word + size;
 }
 
-static tt_status scan_word(scanner *s) {
+static tt_status scan_word(scanner *s, int depth) {
     char *word = s->copy + s->at;
     size_t size = tt_max(strcspn(word, TT_SPACES ",:[]{}\""), 1);
     if (is_number(word, size) || is_one_of(word, size, (const char *const[]){"true", "false", "null"})) {
@@ -102,7 +102,9 @@ static tt_status scan_word(scanner *s) {
     } else if (*word == '/' || *word == '#') {
         return unexpected(s, size, "no comments, which JSON does not have; use the key \"description\"");
     } else {
-        return unexpected(s, size, "a string in straight double quotes, a number, true, false or null");
+        return unexpected(s, size,
+                          depth ? "a string in straight double quotes, a number, true, false or null"
+                                : "JSON, which starts with { or [");
     }
     return TT_OK;
 }
@@ -113,7 +115,7 @@ static tt_status scan_token(scanner *s, int *depth) {
         return unexpected(s, 1, tt_label_of("at most %d keys and values in one file", TT_JSON_MOST_TOKENS).text);
     TT_PUSH(&s->arena, s->starts, (uint32_t)s->at);
     if (c != '[' && c != '{')
-        return c == '"' ? scan_string(s) : scan_word(s);
+        return c == '"' ? scan_string(s) : scan_word(s, *depth);
     if (++*depth > TT_JSON_DEEPEST)
         return unexpected(s, 1, tt_label_of("nesting at most %d deep", TT_JSON_DEEPEST).text);
     s->at++;

@@ -43,12 +43,7 @@ static tt_label place_of(int line) {
 }
 
 static tt_status blame(const tt_item *item, int line, tt_status status) {
-    if (!status)
-        return TT_OK;
-    tt_label place = place_of(line);
-    tt_item placed = *item;
-    placed.place = place.text;
-    return tt_item_blame(&placed, status);
+    return status ? tt_item_blame_at(item, place_of(line).text, status) : TT_OK;
 }
 
 /* Removes the attribute, and returns its value or NULL. */

@@ -35,7 +35,7 @@ static tt_status unknown_key(const tt_field *parent, tt_keys keys, const char *n
     return tt_unknown_word("key", name, names, count);
 }
 
-tt_status tt_field_find(const tt_field *parent, const char *name, tt_field *field) {
+static tt_status find_field(const tt_field *parent, const char *name, tt_field *field) {
     if (parent->key && !parent->key->members)
         return within(parent, tt_value_mismatch(parent->key, "an object"));
     tt_keys keys = parent->key ? tt_key_members(parent->key) : tt_item_keys(parent->item);
@@ -47,7 +47,7 @@ tt_status tt_field_find(const tt_field *parent, const char *name, tt_field *fiel
 }
 
 tt_status tt_field_find_unset(const tt_field *parent, const char *name, tt_field *field) {
-    TT_TRY(tt_field_find(parent, name, field));
+    TT_TRY(find_field(parent, name, field));
     if (!tt_item_value(field->item, field->key))
         return TT_OK;
     if (field->key->alias)
@@ -89,7 +89,7 @@ tt_status tt_item_set(tt_item *item, const char *path, const tt_given *given) {
     do {
         size_t size = strcspn(path, ".");
         tt_field parent = field;
-        TT_TRY(tt_field_find(&parent, tt_label_of("%.*s", (int)size, path).text, &field));
+        TT_TRY(find_field(&parent, tt_label_of("%.*s", (int)size, path).text, &field));
         path += size;
     } while (*path++);
     return tt_field_set(&field, given);

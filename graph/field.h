@@ -16,10 +16,8 @@ typedef struct tt_field {
 /* For each kind of item, the words in a file that give the graph's structure and are not keys. Each ends with NULL. */
 extern const char *const tt_structure_words[][4];
 
-/* Finds a key of an item or of an object, by its name or its alias. */
-tt_status tt_field_find(const tt_field *parent, const char *name, tt_field *field);
-
-/* The same for a file, which may give a key only once. */
+/* Finds a key of an item or of an object, by its name or its alias. It is for a file, which may give a key only once.
+ */
 tt_status tt_field_find_unset(const tt_field *parent, const char *name, tt_field *field);
 
 tt_status tt_field_set(const tt_field *field, const tt_given *given);

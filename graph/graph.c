@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/arithmetic.h"
-#include "base/suggest.h"
 #include "graph/op.h"
 #include "graph/spelling.h"
 
@@ -28,35 +27,6 @@ void tt_graph_free(tt_graph *graph) {
 
 tt_item *tt_graph_settings(tt_graph *graph) {
     return &graph->settings;
-}
-
-static tt_status unknown_op(tt_arena *scratch, const char *name) {
-    TT_VECTOR(const char *) names = {0};
-    for (const tt_op *const *op = tt_ops; *op; op++)
-        for (const char *const *known = (*op)->names; *known; known++)
-            TT_PUSH(scratch, names, *known);
-    return tt_unknown_word("op", tt_unqualified(name), names.items, names.count);
-}
-
-static bool find_op(tt_item *node, const char *name) {
-    for (const tt_op *const *op = tt_ops; name && *op; op++) {
-        uint32_t index = tt_find_word(name, (*op)->names);
-        if (index != TT_NONE) {
-            node->op = *op;
-            node->op_name = (*op)->names[index];
-            return true;
-        }
-    }
-    return false;
-}
-
-static tt_status refuse_op(const char *name) {
-    if (!name)
-        return tt_error(TT_INVALID, "the key 'op' is missing; expected an op's name, such as concat");
-    tt_arena scratch = {0};
-    tt_status status = unknown_op(&scratch, name);
-    tt_arena_release(&scratch);
-    return status;
 }
 
 static tt_status keep_name(tt_graph *graph, const char *name, const char **kept) {
@@ -83,8 +53,9 @@ static tt_status enlist(tt_item *item, const tt_heading *heading) {
     tt_graph *graph = item->graph;
     TT_TRY(keep_name(graph, heading->name, &item->name));
     if (item->kind == TT_NODE_ITEM) {
-        if (!find_op(item, heading->op))
-            return refuse_op(heading->op);
+        if (!heading->op)
+            return tt_error(TT_INVALID, "the key 'op' is missing; expected an op's name, such as concat");
+        TT_TRY(tt_op_find(heading->op, &item->op, &item->op_name));
         TT_TRY(keep_inputs(item, heading->inputs, heading->input_count));
     }
     tt_items *list = &graph->nodes;
@@ -161,12 +132,16 @@ tt_status tt_graph_blame(const tt_graph *graph, const char *place, tt_status sta
     return graph->origin ? tt_status_wrap(status, "%s", graph->origin) : status;
 }
 
-tt_status tt_item_blame(const tt_item *item, tt_status status) {
+tt_status tt_item_blame_at(const tt_item *item, const char *place, tt_status status) {
     if (item->op)
         status = tt_status_wrap(status, "node '%s' (%s)", item->name, item->op_name);
     else if (item->name)
         status = tt_status_wrap(status, "%s '%s'", kind_names[item->kind], item->name);
-    return tt_graph_blame(item->graph, item->place, status);
+    return tt_graph_blame(item->graph, place, status);
+}
+
+tt_status tt_item_blame(const tt_item *item, tt_status status) {
+    return tt_item_blame_at(item, item->place, status);
 }
 
 static tt_status check_required(const tt_item *item, tt_keys keys) {

@@ -42,6 +42,7 @@ struct tt_graph {
     const char *origin; /* the file, or NULL */
     tt_item settings;
     tt_items inputs, nodes, outputs;
+    bool unfinished; /* Only a type is asked for, so a send needs no recv yet, and may be the output. */
 };
 
 /* As tt_graph_add_input and its like, for any kind but the settings. `op` and `inputs` are a node's. A failure names
@@ -65,6 +66,7 @@ double tt_item_number(const tt_item *item, const char *path, double otherwise);
 
 /* Puts the file, the place and "node 'NAME' (OP)" or the like in front of the message. TT_OK passes through. */
 tt_status tt_item_blame(const tt_item *item, tt_status status);
+tt_status tt_item_blame_at(const tt_item *item, const char *place, tt_status status); /* not at its own place */
 
 /* The same with only the file and the place, which may be NULL. */
 tt_status tt_graph_blame(const tt_graph *graph, const char *place, tt_status status);

@@ -129,7 +129,8 @@ static tt_status link_outputs(linker *l) {
     TT_EACH (output, model->graph->outputs) {
         tt_tensor *tensor = NULL;
         uint32_t index = (uint32_t)model->outputs.count;
-        TT_TRY(find_for(l, *output, (*output)->name, &tensor));
+        TT_TRY(model->graph->unfinished ? find(l, (*output)->name, &tensor)
+                                        : find_for(l, *output, (*output)->name, &tensor));
         TT_TRY(tt_map_intern(&listed, &model->arena, &tensor->id, sizeof tensor->id, &index));
         if (index != model->outputs.count)
             return tt_item_blame(*output, tt_error(TT_INVALID, "it is listed twice; list each output once"));
@@ -155,5 +156,5 @@ tt_status tt_model_link(const tt_graph *graph, tt_model *model) {
         if (!round)
             TT_TRY(link_outputs(&l));
     }
-    return check_sends_are_received(model);
+    return graph->unfinished ? TT_OK : check_sends_are_received(model);
 }

@@ -91,6 +91,8 @@ static tt_status read_word(reader *r, const char *path) {
     return TT_OK;
 }
 
+static tt_status find_field(const reader *r, uint32_t *index);
+
 /* A shape, or a grid in any of its forms, which all give x0, y0, x1 and y1 in that order. */
 static tt_status read_list(reader *r, const char *path) {
     static const char *const labels[] = {"x",         "y", "start", "end", "Shape", "CoreRange", "CoreRangeSet",
@@ -103,7 +105,10 @@ static tt_status read_list(reader *r, const char *path) {
                  (is(r, "y") && count % 2 == 0) || (is(r, "end") && count % 4 != 2))
             break;
     }
-    tt_status status = list.failed ? tt_no_memory() : set_once(r, path, list.data ? list.data : "");
+    /* A stray word is the cause of a list that is cut short, so it is named first. */
+    tt_status status = r->word.text[0] ? find_field(r, &(uint32_t){0}) : TT_OK;
+    if (!status)
+        status = list.failed ? tt_no_memory() : set_once(r, path, list.data ? list.data : "");
     tt_text_free(&list);
     return status;
 }
@@ -165,14 +170,22 @@ static const struct {
     {"created_with_nd_shard_spec", read_unused, NULL},
 };
 
-static tt_status read_field(reader *r) {
+static tt_status find_field(const reader *r, uint32_t *index) {
     const char *names[TT_COUNT(fields)];
-    for (size_t i = 0; i < TT_COUNT(fields); i++) {
-        names[i] = fields[i].name;
-        if (take(r, names[i]))
-            return fields[i].read(r, fields[i].argument);
+    for (*index = 0; *index < TT_COUNT(fields); ++*index) {
+        names[*index] = fields[*index].name;
+        if (is(r, names[*index]))
+            return TT_OK;
     }
-    return refuse(tt_unknown_word("field of MemoryConfig(...)", r->word.text, names, TT_COUNT(fields)));
+    return refuse(tt_status_wrap(tt_unknown_word("field", r->word.text, names, TT_COUNT(names)),
+                                 "taken as the text that ttnn prints"));
+}
+
+static tt_status read_field(reader *r) {
+    uint32_t index = 0;
+    TT_TRY(find_field(r, &index));
+    advance(r);
+    return fields[index].read(r, fields[index].argument);
 }
 
 tt_status tt_memory_config_expand(tt_item *item, const char *text) {

@@ -7,16 +7,17 @@
 
 /* ---- One nest ---- */
 
-void tt_nest_copy(tt_nest *to, const tt_nest *from) {
+static void copy_nest(tt_nest *to, const tt_nest *from) {
     memcpy(to, from, tt_nest_bytes(from));
 }
 
-void tt_nest_drop_axis(tt_nest *nest, uint32_t axis) {
+static void drop_axis(tt_nest *nest, uint32_t axis) {
     nest->rank--;
     memmove(&nest->axes[axis], &nest->axes[axis + 1], (nest->rank - axis) * sizeof(tt_axis));
 }
 
-uint32_t tt_nest_span(const tt_nest *nest, uint32_t coordinate) {
+/* A coordinate's largest value less its smallest. */
+static uint32_t span_of(const tt_nest *nest, uint32_t coordinate) {
     uint32_t span = 0;
     for (uint32_t a = 0; a < nest->rank; a++)
         span += nest->axes[a].step[coordinate] * (nest->axes[a].count - 1);
@@ -25,12 +26,12 @@ uint32_t tt_nest_span(const tt_nest *nest, uint32_t coordinate) {
 
 /* The part of a nest from `first` to `first + count` on one axis. */
 static void cut(tt_nest *part, const tt_nest *nest, uint32_t axis, uint32_t first, uint32_t count) {
-    tt_nest_copy(part, nest);
+    copy_nest(part, nest);
     for (uint32_t c = 0; c < TT_COORDINATES; c++)
         part->start[c] += first * nest->axes[axis].step[c];
     part->axes[axis].count = count;
     if (count == 1)
-        tt_nest_drop_axis(part, axis);
+        drop_axis(part, axis);
 }
 
 /* Makes two axes of one whose count is a multiple of `inner`, and more than it. */
@@ -54,7 +55,7 @@ static bool merge_one_pair(tt_nest *nest) {
         for (uint32_t b = 0; b < nest->rank; b++) {
             if (a != b && continues(&nest->axes[a], &nest->axes[b])) {
                 nest->axes[a].count *= nest->axes[b].count;
-                tt_nest_drop_axis(nest, b);
+                drop_axis(nest, b);
                 return true;
             }
         }
@@ -163,7 +164,7 @@ void tt_nests_repeat(tt_nests *nests, uint32_t c, uint32_t count) {
     tt_nests result = tt_nests_like(nests);
     tt_nest copy;
     TT_EACH_NEST(nest, nests) {
-        tt_nest_copy(&copy, nest);
+        copy_nest(&copy, nest);
         copy.axes[copy.rank] = (tt_axis){count};
         copy.axes[copy.rank++].step[c] = 1;
         tt_nests_add(&result, &copy);
@@ -258,7 +259,7 @@ void tt_nests_divide(tt_nests *nests, uint32_t c, uint32_t divisor, uint32_t quo
     TT_EACH_NEST(nest, nests) {
         if (result.state)
             break;
-        tt_nest_copy(&copy, nest);
+        copy_nest(&copy, nest);
         divide(&copy, &by);
     }
     replace(nests, &result);
@@ -267,7 +268,7 @@ void tt_nests_divide(tt_nests *nests, uint32_t c, uint32_t divisor, uint32_t quo
 /* ---- Clipping ---- */
 
 static void clip(const tt_nest *nest, uint32_t c, uint32_t begin, uint32_t end, tt_nests *result) {
-    const uint64_t low = nest->start[c], span = tt_nest_span(nest, c);
+    const uint64_t low = nest->start[c], span = span_of(nest, c);
     if (low >= end || low + span < begin)
         return;
     if (low >= begin && low + span < end) {
@@ -310,7 +311,7 @@ void tt_nests_flatten(tt_nests *nests, uint32_t first, const uint32_t *shape, ui
     tt_nests result = tt_nests_like(nests);
     tt_nest copy;
     TT_EACH_NEST(nest, nests) {
-        tt_nest_copy(&copy, nest);
+        copy_nest(&copy, nest);
         while (merge_one_pair(&copy)) {
         }
         tt_nests_add(&result, &copy);

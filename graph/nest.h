@@ -50,10 +50,6 @@ static inline tt_nest *tt_nests_next(const tt_nests *nests, tt_nest *nest) {
 #define TT_EACH_NEST(nest, nests) /* NOLINTNEXTLINE(bugprone-macro-parentheses) */                                     \
     for (tt_nest *nest = tt_nests_next(nests, NULL); nest; nest = tt_nests_next(nests, nest))
 
-void tt_nest_copy(tt_nest *to, const tt_nest *from);
-void tt_nest_drop_axis(tt_nest *nest, uint32_t axis);
-uint32_t tt_nest_span(const tt_nest *nest, uint32_t coordinate); /* its largest value less its smallest */
-
 void tt_nests_add(tt_nests *nests, const tt_nest *nest);
 void tt_nests_free(tt_nests *nests);
 tt_nests tt_nests_like(const tt_nests *nests); /* empty, with the same limit */

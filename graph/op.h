@@ -69,4 +69,7 @@ static inline tt_label tt_op_inputs_label(const tt_op *op) {
 
 extern const tt_op *const tt_ops[]; /* ends with NULL */
 
+/* By any of its names, as a graph may write it. `spelling` is that name as the op has it. */
+tt_status tt_op_find(const char *name, const tt_op **op, const char **spelling);
+
 #endif

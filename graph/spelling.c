@@ -40,7 +40,7 @@ const char *tt_unqualified(const char *word) {
     for (const char *at = word; *at; at++) {
         if (at > word && (*at == '.' || (*at == ':' && at[1] == ':'))) {
             at += *at == ':';
-            word = at + 1;
+            word = at[1] ? at + 1 : word;
         } else if (*at != '_' && (tt_lower(*at) < 'a' || tt_lower(*at) > 'z')) {
             break;
         }

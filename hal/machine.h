@@ -49,6 +49,7 @@ typedef struct tt_machine {
 /* A preset, in any letter case, or the path of a tt-umd cluster descriptor, which has a dot or a slash in it. The
  * machine's parts live in `arena`. */
 tt_status tt_machine_find(const char *name, tt_arena *arena, tt_machine *machine);
+bool tt_is_descriptor_path(const char *name);
 
 /* The chips of a logical mesh, row by row. Its neighbours are linked wherever the machine allows, and then also the two
  * ends of its rows and columns. */

@@ -159,8 +159,12 @@ static bool spells(const char *given, const char *name) {
     return !*given;
 }
 
+bool tt_is_descriptor_path(const char *name) {
+    return strpbrk(name, "./");
+}
+
 tt_status tt_machine_find(const char *name, tt_arena *arena, tt_machine *machine) {
-    if (strpbrk(name, "./"))
+    if (tt_is_descriptor_path(name))
         return tt_descriptor_load(name, arena, machine);
     const char *names[TT_COUNT(presets)];
     for (size_t i = 0; i < TT_COUNT(presets); i++) {

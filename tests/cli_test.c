@@ -78,7 +78,29 @@ Test(cli, gives_the_same_from_every_form_of_a_graph) {
     expect(TT_GRAPH_CLI("run", "graph.ttp", "--machine", "N300", "--verify"), 0, "bit for bit");
     expect(TT_GRAPH_CLI("run", "graph.ttp", "--machine", "t3k"), 2, "already compiled for n300");
     expect(TT_GRAPH_CLI("run", "graph.ttp", "--no-fuse"), 2, "--no-fuse needs the graph");
-    expect(TT_GRAPH_CLI("compile", "back.json", "-o", "./back.json"), 2, "would replace its own graph");
+    expect(TT_GRAPH_CLI("check", "graph.ttp", "--backend", "emu"), 2, "unknown back end 'emu'");
+}
+
+Test(cli, never_writes_over_what_it_has_read) {
+    static const char descriptor[] = "arch: {0: blackhole}";
+    static const char graph[] =
+        "<graph machine='m.yaml'><input name='x' shape='4' dtype='uint8'/><output name='x'/></graph>";
+    static const char *const rows[][2] = {
+        {"compile", "-o"}, {"report", "-o"}, {"estimate", "--trace"}, {"estimate", "--noc-trace"}};
+    scratch_write_text("g.xml", graph);
+    scratch_write_text("m.yaml", descriptor);
+    for (size_t i = 0; i < TT_COUNT(rows); i++) {
+        const char *command = rows[i][0], *option = rows[i][1];
+        expect(TT_GRAPH_CLI(command, "g.xml", option, "./g.xml"), 2, "would replace its own graph");
+        expect(scratch_run("g.xml", (const char *[]){TT_CLI_PATH, command, "-", option, "g.xml", NULL}), 2,
+               "would replace its own graph");
+        expect(TT_GRAPH_CLI(command, "g.xml", option, "./m.yaml"), 2, "would replace its own cluster descriptor");
+        expect(TT_GRAPH_CLI(command, "g.xml", option, "-"), 2, "stands only for standard input");
+    }
+    expect(TT_GRAPH_CLI("estimate", "g.xml", "--trace", "t", "--noc-trace", "t"), 2, "need a file each");
+    expect_file("g.xml", (tt_bytes){graph, strlen(graph)});
+    expect_file("m.yaml", (tt_bytes){descriptor, strlen(descriptor)});
+    cr_expect_eq(scratch_count_files("."), 2);
 }
 
 Test(cli, a_program_needs_no_descriptor) {
@@ -184,6 +206,10 @@ Test(cli, answers) {
         {0, "Ethernet 9 -> chip 1, Ethernet 1", {"machines", "n300"}},
         {0, "reshard", {"ops"}},
         {0, "groups", {"ops", "concat"}},
+        {0, "groups", {"ops", "ttnn.concat"}},
+        {2,
+         "'arch'; expected JSON, which starts with { or [",
+         {"run", TT_SOURCE_DIR "/tests/fuzz/seeds/descriptor/ring.yaml"}},
         {0, "cannot deadlock", {"check", quickstart, "--machine", "t3k"}},
         {2, "expected a command", {NULL}},
         {2, "did you mean 'run'", {"rnu"}},

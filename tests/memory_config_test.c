@@ -72,7 +72,10 @@ Test(memory_config, refuses_what_it_cannot_honour) {
         {START("ND_SHARDED") ND("GRID_2D") ")", "only ROUND_ROBIN_1D is supported"},
         {"MemoryConfig(shard_spec=ShardSpec(shape={49, 8},physical_shard_shape={64, 8}))", "found '64'"},
         {"MemoryConfig(shard_spec=ShardSpec(grid={[(x=-1,y=0) - (x=7,y=7)]}))", "found -1;"},
-        {"MemoryConfig(shard_spec=ShardSpec(grid={[(y=1,x=0) - (y=7,x=3)]}))", "grid: found ''"},
+        {"MemoryConfig(shard_spec=ShardSpec(grid={[(y=1,x=0) - (y=7,x=3)]}))", "unknown field 'y'"},
+        {"MemoryConfig(shard_spec=ShardSpec(grid={[(x=0,y=0) – (x=7,y=3)]}))", "unknown field '–'"},
+        {"ttnn.MemoryConfig(ttnn.TensorMemoryLayout.INTERLEAVED)", "as the text that ttnn prints: unknown field"},
+        {"L1_MEMORY_CONFIG.", "unknown preset 'L1_MEMORY_CONFIG.'"},
         {"MemoryConfig(shard_spec=ShardSpec(grid={[(x=0,y=0)]}))", "lists of 4 integers"},
     };
     for (size_t i = 0; i < TT_COUNT(rows); i++) {

@@ -88,7 +88,8 @@ void cli_end_progress(void);
 tt_status cli_load_graph(cli_call *call);
 tt_status cli_load_program(cli_call *call);
 
-bool cli_same_file(const char *path, const char *other);
+/* Refuses to write over what the program was made from. cli_load_program asks this. */
+tt_status cli_check_targets(const cli_call *call);
 
 /* Adds the program's description to the text, and its machine, inputs and outputs to the JSON. */
 tt_status cli_describe(cli_call *call, tt_detail detail);

@@ -1,6 +1,4 @@
 /* The commands that translate, and run nothing. */
-#include <sys/stat.h>
-
 #include "frontends/cli/cli.h"
 
 static tt_status check(cli_call *call) {
@@ -19,15 +17,8 @@ const cli_command cli_check = {.name = "check",
                                .options = CLI_COMPILE_OPTIONS,
                                .perform = check};
 
-bool cli_same_file(const char *path, const char *other) {
-    struct stat a, b;
-    return !stat(path, &a) && !stat(other, &b) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
-}
-
 static tt_status compile(cli_call *call) {
     const char *path = call->options[CLI_OUTPUT];
-    if (cli_same_file(call->arguments[0], path))
-        return tt_error(TT_INVALID, "%s: the program would replace its own graph; give -o another file", path);
     TT_TRY(cli_load_program(call));
     TT_TRY(tt_program_save(call->program, path));
     TT_TRY(cli_describe(call, TT_SUMMARY));

@@ -1,7 +1,6 @@
 #include "frontends/estimate.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "frontends/cli/cli.h"
 
@@ -46,11 +45,6 @@ static void add_json(const tt_estimate *e, cJSON *json) {
 static tt_status estimate(cli_call *call) {
     const tt_estimate_options options = {call->options[CLI_NOC_TRACE], call->options[CLI_TRACE]};
     const char *const paths[] = {options.noc_trace, options.timeline};
-    for (size_t i = 0; i < TT_COUNT(paths); i++)
-        if (paths[i] && cli_same_file(call->arguments[0], paths[i]))
-            return tt_error(TT_INVALID, "%s: the trace would replace its own graph; name another file", paths[i]);
-    if (paths[0] && paths[1] && !strcmp(paths[0], paths[1]))
-        return tt_error(TT_INVALID, "%s: --noc-trace and --trace need a file each", paths[0]);
     tt_estimate *result = NULL;
     char *text = NULL;
     TT_TRY(cli_load_program(call));

@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "frontends/cli/cli.h"
+#include "hal/backend.h"
 #include "hal/program_file.h"
 
 static bool reads_standard_input(const cli_call *call) {
@@ -34,7 +35,7 @@ tt_status cli_load_graph(cli_call *call) {
     return tt_graph_parse(call->program->source, strlen(call->program->source), origin(call), &call->graph);
 }
 
-tt_status cli_load_program(cli_call *call) {
+static tt_status get_program(cli_call *call) {
     TT_TRY(load(call));
     tt_compile_options options = {.machine = call->options[CLI_MACHINE],
                                   .backend = call->options[CLI_BACKEND],
@@ -43,6 +44,8 @@ tt_status cli_load_program(cli_call *call) {
                                   .disable_chips = call->options[CLI_DISABLE_CHIP]};
     if (call->graph)
         return tt_compile(call->graph, &options, &call->program);
+    const tt_backend *backend = NULL;
+    TT_TRY(tt_backend_find(options.backend, &backend));
     const char *machine = call->program->machine.name;
     static const cli_option scheduling[] = {CLI_NO_FUSE, CLI_MACHINE, CLI_DISABLE_LINK, CLI_DISABLE_CHIP};
     for (const cli_option *option = scheduling; option < scheduling + TT_COUNT(scheduling); option++)
@@ -50,6 +53,11 @@ tt_status cli_load_program(cli_call *call) {
             return tt_error(TT_INVALID, "%s: this is a program, already compiled for %s; %s needs the graph",
                             origin(call), machine, cli_option_infos[*option].name);
     return TT_OK;
+}
+
+tt_status cli_load_program(cli_call *call) {
+    TT_TRY(get_program(call));
+    return cli_check_targets(call);
 }
 
 static void add_tensors(cli_call *call, const char *key, const tt_tensor_info *(*get)(const tt_program *, size_t)) {

@@ -1,6 +1,3 @@
-#include <string.h>
-
-#include "base/suggest.h"
 #include "frontends/cli/cli.h"
 #include "graph/op.h"
 
@@ -33,19 +30,13 @@ static void list_op(cli_call *call, const tt_op *op, cJSON *list) {
 }
 
 static tt_status describe_op(cli_call *call, const char *wanted, cJSON *list) {
-    TT_VECTOR(const char *) names = {0};
-    for (const tt_op *const *op = tt_ops; *op; op++)
-        for (const char *const *name = (*op)->names; *name; name++) {
-            TT_PUSH(&call->arena, names, *name);
-            if (strcmp(*name, wanted) != 0)
-                continue;
-            list_op(call, *op, list);
-            tt_text_print(&call->text, "\nInputs: %s\nKeys:\n", tt_op_inputs_label(*op).text);
-            print_keys(&call->text, (*op)->keys, 2);
-            print_keys(&call->text, tt_node_keys, 2);
-            return TT_OK;
-        }
-    return tt_unknown_word("op", wanted, names.items, names.count);
+    const tt_op *op = NULL;
+    TT_TRY(tt_op_find(wanted, &op, &wanted));
+    list_op(call, op, list);
+    tt_text_print(&call->text, "\nInputs: %s\nKeys:\n", tt_op_inputs_label(op).text);
+    print_keys(&call->text, op->keys, 2);
+    print_keys(&call->text, tt_node_keys, 2);
+    return TT_OK;
 }
 
 static tt_status ops(cli_call *call) {

@@ -2,8 +2,6 @@
 
 static tt_status report(cli_call *call) {
     const char *path = call->options[CLI_OUTPUT];
-    if (cli_same_file(call->arguments[0], path))
-        return tt_error(TT_INVALID, "%s: the page would replace its own graph; give -o another file", path);
     TT_TRY(cli_load_program(call));
     TT_TRY(tt_program_report(call->program, path));
     tt_text_print(&call->text, "wrote     %s\n", path);

@@ -18,8 +18,14 @@ from .graph import Tensor, apply, parts
 '''
 TYPES = {"integer": "int | None", "number": "float | None", "truth": "bool | None", "text": "str | None"}
 
-# ttnn takes these by name only, but for the two ops that are about them.
+# ttnn takes these by name only, but for the ops below.
 BY_NAME = {"dtype", "tile", "transpose_tile", "pad_value"}
+BY_PLACE = {
+    "typecast": "dtype",
+    "to_layout": "dtype",
+    "to_memory_config": "dtype",
+    "tilize_with_val_padding": "pad_value",
+}
 
 
 def annotation(key: Key) -> str:
@@ -41,10 +47,9 @@ def operands(op: Op) -> tuple[list[str], str]:
 
 
 def positional_keys(op: Op, node_keys: list[Key]) -> list[Key]:
-    if op["names"][0] == "to_memory_config":
-        return [key for key in node_keys if key["name"] == "memory_config"]
-    by_name = BY_NAME - {{"typecast": "dtype", "tilize_with_val_padding": "pad_value"}.get(op["names"][0])}
-    return [key for key in op["keys"] if key["name"] not in by_name]
+    name = op["names"][0]
+    first = [key for key in node_keys if key["name"] == "memory_config" and name == "to_memory_config"]
+    return first + [key for key in op["keys"] if key["name"] not in BY_NAME or key["name"] == BY_PLACE.get(name)]
 
 
 def function(name: str, op: Op, node_keys: list[Key]) -> str:

@@ -33,7 +33,7 @@ tt_status tt_matmul_infer(tt_tensor *result) {
 }
 
 /* The place in the reduction counts whole tiles. */
-void tt_matmul_map(const tt_tensor *result, uint32_t input, tt_nests *nests) {
+static void map(const tt_tensor *result, uint32_t input, tt_nests *nests) {
     const tt_type *type = &result->inputs[input]->type;
     const uint32_t rank = result->type.rank, span = result->arguments.step[input];
     const uint32_t unused = TT_FROM + rank - 1 - input; /* the result's column for a, and its row for b */
@@ -77,6 +77,6 @@ const tt_op tt_op_matmul = {
     .input_count = 2,
     .keys = TT_KEYS(TT_DTYPE_KEY),
     .infer = tt_matmul_infer,
-    .map = tt_matmul_map,
+    .map = map,
     .maths = &(const tt_maths){.reduction = TT_MATMUL, .evaluate = tt_matmul_evaluate},
 };

@@ -92,7 +92,6 @@ tt_pool tt_pool_of(const tt_tensor *result);
 /* With arguments.step[i] not 0, input i has copies along a new first dimension: one for each arguments.step[0] columns
  * of the result, or arguments.step[1] rows. */
 tt_status tt_matmul_infer(tt_tensor *result);
-void tt_matmul_map(const tt_tensor *result, uint32_t input, tt_nests *nests);
 void tt_matmul_evaluate(const tt_tensor *result, const float *const *inputs, float *values);
 
 /* Collectives. A `dim` key is joined or split as the op's tt_collective says. */

@@ -32,6 +32,9 @@ def result_of(tensor):
         (lambda x: ttg.typecast(x, np.int32), VALUES.astype(np.int32)),
         (lambda x: ttg.to_layout(x, ttg.TILE_LAYOUT, dtype=ttg.bfloat16), VALUES),
         (lambda x: ttg.to_memory_config(x, ttg.L1_MEMORY_CONFIG), VALUES),
+        (lambda x: ttg.to_layout(x, ttg.TILE_LAYOUT, ttg.int32), VALUES.astype(np.int32)),
+        (lambda x: ttg.to_memory_config(x, ttg.L1_MEMORY_CONFIG, ttg.int32), VALUES.astype(np.int32)),
+        (lambda x: ttg.reshape(x, [6 / 2, 8]), VALUES.reshape(3, 8)),
         (lambda x: ttg.tilize(x, use_multicore=True), VALUES),
         (lambda x: ttg.sum(x, 1, True), VALUES.sum(1, keepdims=True)),
         (lambda x: ttg.relu(x * x - x + x), VALUES * VALUES),
@@ -54,6 +57,23 @@ def test_split_gives_all_its_parts(x):
     wide, narrow = ttg.split(x, 4, dim=1)
     assert (wide.shape, narrow.shape, narrow.dtype) == ((4, 4), (4, 2), "float32")
     np.testing.assert_array_equal(result_of(narrow), VALUES[:, 4:])
+
+
+def test_shapes_are_known_before_a_send_has_its_recv(x):
+    sent = ttg.send(x)
+    assert (x.shape, sent.shape, len(ttg.split(x, 2))) == ((4, 6), (4, 6), 2)
+    x.graph.output(x)
+    with pytest.raises(ttg.InvalidError, match="nothing receives it"):
+        x.graph.compile()
+    np.testing.assert_array_equal(result_of(ttg.recv(sent)), VALUES)
+
+
+@pytest.mark.parametrize("chips", ["1", 1, [1], (2, "1")])
+def test_faults_are_text_numbers_or_lists(x, chips):
+    x.graph.output(ttg.relu(x, chip=1))
+    assert x.graph.compile("t3k", disable_chips=[], disable_links=["0-4", "2:14"]).outputs
+    with pytest.raises(ttg.InvalidError, match="chip is 1, but that chip is disabled"):
+        x.graph.compile("t3k", disable_chips=chips)
 
 
 def test_mesh_keys_take_none():
@@ -86,7 +106,8 @@ def test_objects_go_as_they_print(tmp_path):
         (lambda x: ttg.reshape(x, [2**70]), ttg.InvalidError, "expected 64-bit integers"),
         (lambda x: ttg.relu(x, name="x"), ttg.InvalidError, "already has a tensor 'x'"),
         (lambda x: ttg.relu(x, name="a\0b"), ValueError, "null"),
-        (lambda x: ttg.add(x, 2), TypeError, "found a int; expected a Tensor"),
+        (lambda x: ttg.add(x, 2), TypeError, "found the number 2; ops take no scalars"),
+        (lambda x: x + VALUES, TypeError, "found a ndarray; expected a Tensor"),
         (lambda x: ttg.concat(x, 0), TypeError, "concat: expected Tensors"),
         (lambda x: x + ttg.Graph().input("x", [1], "float32"), ttg.InvalidError, "another graph"),
         (lambda x: x.graph.node("conact", [x]), ttg.InvalidError, "did you mean 'concat'"),

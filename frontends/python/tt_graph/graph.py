@@ -18,6 +18,19 @@ from .program import Path, Program, encoded
 
 _SETTINGS, _INPUT, _NODE, _OUTPUT = range(4)
 
+Parts = str | int | list[str] | list[int] | tuple[str | int, ...]
+
+
+def _whole(value: object) -> object:
+    """A size such as `width / 2` counts as an integer, as 64.0 does in a file."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def _listed(parts: Parts | None) -> str | None:
+    if parts is None:
+        return None
+    return ",".join(map(str, parts)) or None if isinstance(parts, list | tuple) else str(parts)
+
 
 def _flattened(keys: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, str | float | tuple[object, ...]]]:
     """As the C API takes them. Any other object goes as it prints, which suits ttnn's own enums and configs."""
@@ -30,7 +43,7 @@ def _flattened(keys: Mapping[str, object], prefix: str = "") -> Iterator[tuple[s
         elif isinstance(value, Real | np.bool_) and not isinstance(value, enum.Enum):
             yield key, float(value)
         elif isinstance(value, Iterable) and not isinstance(value, str):
-            yield key, tuple(np.array(list(value), dtype=object).flat)
+            yield key, tuple(map(_whole, np.array(list(value), dtype=object).flat))
         else:
             yield key, value.__name__ if isinstance(value, type) else str(value)
 
@@ -99,6 +112,8 @@ class Graph:
     def _name_of(self, tensor: Tensor | str) -> str:
         if isinstance(tensor, str):
             return tensor
+        if isinstance(tensor, Real):
+            raise TypeError(f"found the number {tensor}; ops take no scalars, so make it an input of shape [1]")
         if not isinstance(tensor, Tensor):
             raise TypeError(f"found a {type(tensor).__name__}; expected a Tensor, such as Graph.input gives")
         if tensor.graph is not self:
@@ -139,12 +154,14 @@ class Graph:
         *,
         backend: str | None = None,
         fuse: bool = True,
-        disable_links: str | None = None,
-        disable_chips: str | None = None,
+        disable_links: Parts | None = None,
+        disable_chips: Parts | None = None,
     ) -> Program:
         """Schedules and verifies, for the links that `backend` finds. `machine` overrides the graph's."""
         with self._lock:
-            handle = _native.compile(self._handle, encoded(machine), backend, fuse, disable_links, disable_chips)
+            handle = _native.compile(
+                self._handle, encoded(machine), backend, fuse, _listed(disable_links), _listed(disable_chips)
+            )
             return Program(handle, backend)
 
 
