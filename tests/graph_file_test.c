@@ -1,5 +1,4 @@
 #include <criterion/criterion.h>
-#include <locale.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +10,7 @@
 #include "frontends/json.h"
 #include "frontends/xml.h"
 #include "tests/support/graph_text.h"
+#include "tests/support/scratch.h"
 
 #define INPUT(keys) "{\"inputs\": [{\"name\": \"a\", \"dtype\": \"int32\", " keys "}]}"
 #define NODE(keys) "{\"nodes\": [\n {\"name\": \"n\", \"op\": \"pad\", \"inputs\": [\"a\"],\n  " keys "}]}"
@@ -41,9 +41,8 @@ Test(graph_file, json_and_xml_lose_nothing) {
     expect_round_trip(awkward_graph);
 }
 
-Test(graph_file, a_decimal_comma_changes_nothing) {
-    if (!setlocale(LC_ALL, "de_DE.UTF-8"))
-        cr_skip_test("the locale de_DE.UTF-8 is not installed");
+Test(graph_file, a_decimal_comma_changes_nothing, .init = scratch_enter, .fini = scratch_leave) {
+    scratch_use_turkish();
     expect_round_trip(awkward_graph);
 }
 

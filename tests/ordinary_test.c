@@ -1,6 +1,5 @@
 /* Traces and command lines as people write them, and the library in a locale that is unlike C. */
 #include <criterion/criterion.h>
-#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -84,15 +83,9 @@ static tt_text write_all(void) {
     return all;
 }
 
-/* Turkish has a decimal comma, and its I is not the capital of i. */
 Test(ordinary, nothing_depends_on_the_locale) {
-    if (access("/usr/share/i18n/locales/tr_TR", R_OK))
-        cr_skip_test("the sources of locales are not installed");
     tt_text plain = write_all();
-    const char *make[] = {"/usr/bin/localedef", "-i", "tr_TR", "-f", "ISO-8859-9", "./tr_XX", NULL};
-    cr_assert_eq(scratch_run(NULL, make).status, 0);
-    cr_assert(!setenv("LOCPATH", ".", 1) && setlocale(LC_NUMERIC, "tr_XX") && setlocale(LC_CTYPE, "tr_XX"));
-    cr_assert_str_eq(localeconv()->decimal_point, ",");
+    scratch_use_turkish();
     tt_text turkish = write_all();
     cr_expect(plain.size == turkish.size && !strcmp(plain.data, turkish.data));
     cr_expect_eq(replayed("[" WRITE "]").transfers, 1);

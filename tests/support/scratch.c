@@ -4,6 +4,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <locale.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <string.h>
@@ -76,4 +77,13 @@ scratch_result scratch_run(const char *input, const char *const *words) {
     unlink("stderr");
     cr_assert(WIFEXITED(ending), "%s died of signal %d: %s", words[0], WTERMSIG(ending), result.err);
     return result;
+}
+
+void scratch_use_turkish(void) {
+    if (access("/usr/share/i18n/locales/tr_TR", R_OK))
+        cr_skip_test("the sources of locales are not installed");
+    const char *make[] = {"/usr/bin/localedef", "-i", "tr_TR", "-f", "ISO-8859-9", "./tr_XX", NULL};
+    cr_assert_eq(scratch_run(NULL, make).status, 0);
+    cr_assert(!setenv("LOCPATH", ".", 1) && setlocale(LC_NUMERIC, "tr_XX") && setlocale(LC_CTYPE, "tr_XX"));
+    cr_assert_str_eq(localeconv()->decimal_point, ",");
 }

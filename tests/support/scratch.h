@@ -24,6 +24,9 @@ typedef struct scratch_result {
 /* `words` ends with NULL. `input` is the file for standard input, or NULL. The program must not die of a signal. */
 scratch_result scratch_run(const char *input, const char *const *words);
 
+/* Builds that locale and enters it, or skips the test. It has a decimal comma, and its I is not the capital of i. */
+void scratch_use_turkish(void);
+
 #define TT_GRAPH_CLI(...) scratch_run(NULL, (const char *[]){TT_CLI_PATH, __VA_ARGS__, NULL})
 
 #endif
