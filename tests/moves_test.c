@@ -18,6 +18,8 @@ static const struct move {
     {"1021, 517", "TILE", "'op': 'pad', 'padding': [[3, 3], [3, 3]], 'value': 1.5", "", 1500},
     {"1020, 517", "ROW_MAJOR", "'op': 'reshape', 'shape': [510, 1034]", "", 300},
     {"32, 127, 129", "ROW_MAJOR", "'op': 'permute', 'dims': [2, 0, 1]", "", 2000},
+    {"2051, 2055", "TILE", "'op': 'pad', 'padding': [[5, 0], [9, 2]], 'value': -2", "", 2500},
+    {"32, 520, 264", "TILE", "'op': 'permute', 'dims': [1, 0, 2]", IN_DRAM, 1000},
     {"1024, 512", "ROW_MAJOR", "'op': 'tilize'", IN_DRAM, 100},
     {"1024, 512", "TILE", "'op': 'untilize'", IN_DRAM, 100},
     {"1024, 512", "TILE", "'op': 'repeat', 'repeat_dims': [1, 2]", IN_DRAM, 200},

@@ -78,12 +78,10 @@ static void cut_loops(tt_step *work, const tt_step *transfer, bool writes) {
 }
 
 /* Gives the work the far strides of a transfer, if that makes the transfer needless. */
-static bool absorb(const tt_emulator *emulator, tt_step *work, const tt_step *transfer, const tt_end *far) {
+static bool absorb(tt_step *work, const tt_step *transfer) {
     const bool writes = transfer->kind == TT_WRITE;
     const uint64_t point = point_bytes(work, writes), moved = nested_bytes(transfer, writes);
-    /* Single elements are likely a transposition, for which main memory is better met in the transfer's long runs. */
-    if (!point || !moved ||
-        (work->kind == TT_COPY && work->size == 1 && (writes || emulator->buffer_streams[far->buffer])))
+    if (!point || !moved)
         return false;
     tt_offset strides[TT_MOST_LOOPS];
     cut_loops(work, transfer, writes);
@@ -95,17 +93,27 @@ static bool absorb(const tt_emulator *emulator, tt_step *work, const tt_step *tr
     return true;
 }
 
-static void open_bypass(tt_bypass *it, const tt_emulator *emulator, const tt_move *move) {
+/* `streams` is by buffer. Without it, every transfer is left out that can be. */
+static void open_bypass(tt_bypass *it, const tt_move *move, const bool *streams) {
     const tt_step *read = tt_first_step(move);
-    it->work_step = read->kind == TT_READ;
+    it->work_step = read->kind == TT_READ && move->step_count > 1;
     const tt_step *work = it->work_step ? tt_next_step(read) : read, *write = tt_next_step(work);
     tt_step *direct = &it->work.step;
     *direct = *work;
     for (uint32_t i = 0; i < work->loop_count; i++)
         direct->loops[i] = work->loops[i];
-    it->skips_read = it->work_step && absorb(emulator, direct, read, &move->from);
+    /* Single elements are likely a transposition, for which main memory is better met in the transfer's long runs. */
+    const bool singles = streams && work->kind == TT_COPY && work->size == 1;
+    it->skips_read = it->work_step && !(singles && streams[move->from.buffer]) && absorb(direct, read);
     it->skips_write =
-        it->work_step + 2 == move->step_count && write->kind == TT_WRITE && absorb(emulator, direct, write, &move->to);
+        it->work_step + 2 == move->step_count && write->kind == TT_WRITE && !singles && absorb(direct, write);
+}
+
+bool tt_bypass_all(const tt_move *move, tt_step_draft *direct) {
+    tt_bypass it;
+    open_bypass(&it, move, NULL);
+    *direct = it.work;
+    return it.skips_read + it.skips_write + 1 == move->step_count;
 }
 
 static const tt_place *place_at(tt_place *place, tt_place start, tt_offset at) {
@@ -118,7 +126,7 @@ const tt_step *tt_bypass_stage(tt_agent *agent, const tt_step *step, const tt_pl
     const tt_move *move = (const tt_move *)lane->command;
     tt_bypass *it = &agent->bypass;
     if (!lane->item)
-        open_bypass(it, agent->emulator, move);
+        open_bypass(it, move, agent->emulator->buffer_streams);
     if (lane->step != it->work_step)
         return (lane->step < it->work_step ? it->skips_read : it->skips_write) ? NULL : step;
     if (!it->skips_read && !it->skips_write)

@@ -26,6 +26,11 @@ static inline void find_place(tt_host_place *found, const tt_agent *agent, const
 static void step(tt_dev *dev, const tt_step *what, const tt_place *from, const tt_place *to) {
     tt_agent *agent = agent_of(dev);
     const tt_emulator *emulator = agent->emulator;
+    if (what->kind == TT_WOVEN) {
+        agent->streamed |= emulator->weaves.items[what->value].streaming;
+        tt_host_routines()->weave(&emulator->weaves.items[what->value]);
+        return;
+    }
     const tt_command *command = agent->lane.command;
     const tt_move *move = !emulator->buffer_streams    ? NULL
                           : command->opcode == TT_MOVE ? (const tt_move *)command
@@ -153,16 +158,32 @@ const tt_dev_calls tt_immediate_calls = {.step = step,
 
 static uint32_t passed_bytes(tt_agent *agent) {
     const tt_lane *lane = &agent->lane;
-    const uint8_t *window = tt_dev_l1(&agent->dev, lane->setup->window), *at = (const uint8_t *)lane->command;
+    const uint8_t *window = agent->list ? (const void *)agent->list : tt_dev_l1(&agent->dev, lane->setup->window);
+    const uint8_t *at = (const uint8_t *)lane->command;
     return (lane->pages ? lane->pages - 1 : 0) * lane->setup->window_bytes + (at ? (uint32_t)(at - window) : 0);
+}
+
+/* A lane starts on the thread that runs it, whose cache has it from the run before. */
+static void start_lane(tt_agent *agent) {
+    const tt_emulator *emulator = agent->emulator;
+    if (agent->state != TT_LANE_DONE) { /* A run that was cut short may have left reads. */
+        agent->has_reads = false;
+        agent->feeds = (tt_host_feeds){0};
+    }
+    tt_lane_start(&agent->lane, &agent->dev, &emulator->load->image.lanes[agent - emulator->agents]);
+    if (agent->list)
+        agent->lane.command = agent->list;
 }
 
 void tt_agent_turn(tt_agent *agent) {
     if (agent->far) {
         tt_router_run(&agent->router, &agent->dev, UINT32_MAX);
     } else {
+        const uint64_t run = agent->emulator->runs;
+        if (atomic_load_explicit(&agent->passed, memory_order_relaxed) >> 32 != run)
+            start_lane(agent);
         agent->state = tt_lane_run(&agent->lane, &agent->dev);
-        atomic_store_explicit(&agent->passed, passed_bytes(agent), memory_order_relaxed);
+        atomic_store_explicit(&agent->passed, run << 32 | passed_bytes(agent), memory_order_relaxed);
     }
     fence(agent); /* Its next turn may be on another thread. */
 }

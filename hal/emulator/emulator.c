@@ -89,20 +89,13 @@ static void start(tt_emulator *emulator) {
             memset(what->memory.chips[segment->chip][segment->node] + segment->address, 0, segment->bytes);
     for (size_t i = 0; i < emulator->agent_count; i++) {
         tt_agent *agent = &emulator->agents[i];
-        if (agent->is_elsewhere)
+        if ((i < program->lanes.count && !what->image.lanes[i].outlet.slots) || agent->is_elsewhere)
             continue;
-        atomic_store_explicit(&agent->passed, 0, memory_order_relaxed);
-        if (agent->state != TT_LANE_DONE) { /* A run that was cut short may have left reads. */
-            agent->has_reads = false;
-            agent->feeds = (tt_host_feeds){0};
-        }
         if (agent->far)
             tt_router_start(&agent->router, tt_dev_l1(&agent->dev, program->machine.arch->router_start));
-        else
-            tt_lane_start(&agent->lane, &agent->dev, &what->image.lanes[i]);
-        if (agent->far || agent->lane.setup->outlet.slots)
-            memset((void *)agent->site->streams, 0, TT_STREAMS * sizeof *agent->site->streams);
+        memset((void *)agent->site->streams, 0, TT_STREAMS * sizeof *agent->site->streams);
     }
+    emulator->runs++;
 }
 
 tt_status tt_emulator_tell_progress(const tt_emulator *emulator) {
@@ -111,7 +104,8 @@ tt_status tt_emulator_tell_progress(const tt_emulator *emulator) {
     const tt_program *program = emulator->load->program;
     uint64_t passed = 0, total = 0;
     for (size_t i = 0; i < program->lanes.count; i++) {
-        passed += atomic_load_explicit(&emulator->agents[i].passed, memory_order_relaxed);
+        const uint64_t last = atomic_load_explicit(&emulator->agents[i].passed, memory_order_relaxed);
+        passed += last >> 32 == emulator->runs ? (uint32_t)last : 0;
         total += program->lanes.items[i].commands.count * sizeof(uint32_t);
     }
     return tt_progress_tell("running", passed, total);
@@ -139,15 +133,17 @@ static tt_status report_stuck(tt_emulator *emulator) {
 static tt_status run(void *device) {
     tt_emulator *emulator = device;
     const tt_load *what = emulator->load;
+    if (emulator->runs && !emulator->is_woven && !what->options.shuffle) {
+        TT_TRY(tt_ranks_agree(tt_share_ranks(what->share), tt_weave_lanes(emulator)));
+        emulator->is_woven = true;
+    }
     start(emulator);
     if (emulator->border)
         tt_border_start(emulator->border);
-    tt_status status = what->options.shuffle ? tt_shuffle_run(emulator, what->options.seed + emulator->runs++)
-                                             : tt_threads_run(emulator);
-    TT_TRY(emulator->border ? tt_border_end(emulator->border, status) : status);
     bool stuck = false;
-    for (size_t i = 0; i < what->program->lanes.count; i++)
-        stuck |= emulator->agents[i].state != TT_LANE_DONE;
+    tt_status status = what->options.shuffle ? tt_shuffle_run(emulator, what->options.seed + emulator->runs - 1, &stuck)
+                                             : tt_threads_run(emulator, &stuck);
+    TT_TRY(emulator->border ? tt_border_end(emulator->border, status) : status);
     return tt_ranks_any(tt_share_ranks(what->share), stuck) ? report_stuck(emulator) : TT_OK;
 }
 

@@ -8,9 +8,12 @@
 #include "hal/encode.h"
 #include "hal/ranks/share.h"
 #include "kernels/host/math.h"
+#include "kernels/host/weave.h"
 
 typedef struct tt_emulator tt_emulator;
 typedef struct tt_border tt_border;
+
+enum { TT_WOVEN = TT_STEP_KINDS }; /* a kind of step, whose `value` counts the emulator's weaves */
 
 /* A move whose read or write may be left out. */
 typedef struct tt_bypass {
@@ -30,8 +33,9 @@ typedef struct tt_agent {
     bool streamed;                /* it has made streaming stores since its last fence */
     bool is_elsewhere;            /* another rank runs it */
     uint32_t chip;
+    const tt_command *list; /* if not NULL, a lane's commands, in place of those in its L1 */
     tt_lane_state state;
-    _Atomic uint32_t passed; /* bytes of a lane's commands, as of its last turn */
+    _Atomic uint64_t passed; /* as of a lane's last turn: the run, and in the low half bytes of its commands */
     bool has_reads;          /* of a compute, that have been put off */
     union {
         tt_lane lane;
@@ -56,7 +60,9 @@ struct tt_emulator {
     bool deliveries_stream;
     tt_border *border; /* NULL in a single process */
     uint64_t bytes;    /* in all buffers */
-    uint64_t runs;
+    uint32_t runs;     /* that have begun; it wraps */
+    bool is_woven;
+    TT_VECTOR(tt_weave) weaves;
 
     /* Whatever is running the agents: it gives one another turn when something that it may wait for has changed. */
     void (*wake)(tt_agent *agent);
@@ -76,15 +82,22 @@ void tt_agent_compute(tt_dev *dev, const tt_math *math, const tt_math_block *blo
  * other ends, or NULL for none. */
 const tt_step *tt_bypass_stage(tt_agent *agent, const tt_step *step, const tt_place **from, const tt_place **to);
 
+/* The one step that does all the steps of a move, between its own two ends; false if there is none. */
+bool tt_bypass_all(const tt_move *move, tt_step_draft *direct);
+
+/* Gives lanes lists with woven steps, for runs that are not shuffled. */
+tt_status tt_weave_lanes(tt_emulator *emulator);
+
 /* Runs an agent until it has to wait. */
 void tt_agent_turn(tt_agent *agent);
 
 /* As tt_progress_tell, with the share of all commands that the lanes have passed. */
 tt_status tt_emulator_tell_progress(const tt_emulator *emulator);
 
-/* Each of these runs the started agents until none on any rank can go on, or the watcher stops them. */
+/* Each of these runs the started agents until none on any rank can go on, or the watcher stops them. `stuck`
+ * says whether a lane of this rank has not finished. */
 tt_status tt_threads_open(tt_emulator *emulator);
-tt_status tt_threads_run(tt_emulator *emulator);
-tt_status tt_shuffle_run(tt_emulator *emulator, uint64_t seed);
+tt_status tt_threads_run(tt_emulator *emulator, bool *stuck);
+tt_status tt_shuffle_run(tt_emulator *emulator, uint64_t seed, bool *stuck);
 
 #endif

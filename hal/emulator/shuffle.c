@@ -226,11 +226,14 @@ static tt_status run(tt_emulator *emulator, driver *d) {
     return d->status;
 }
 
-tt_status tt_shuffle_run(tt_emulator *emulator, uint64_t seed) {
+tt_status tt_shuffle_run(tt_emulator *emulator, uint64_t seed, bool *stuck) {
     driver d = {.random = seed};
     emulator->driver = &d;
     emulator->wake = wake;
     tt_status status = run(emulator, &d);
+    *stuck = false;
+    for (size_t i = 0; i < emulator->agent_count; i++)
+        *stuck |= emulator->agents[i].state != TT_LANE_DONE;
     emulator->driver = NULL;
     tt_arena_release(&d.arena);
     return status;

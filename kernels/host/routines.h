@@ -53,6 +53,8 @@ typedef struct tt_tile_job {
 typedef void tt_tile_routine(const tt_tile_job *job, const tt_pairs *tiles, uint32_t first, uint32_t end,
                              const uint8_t *ahead);
 
+typedef struct tt_weave tt_weave; /* in weave.h */
+
 /* In views.h. */
 typedef struct tt_float_tile tt_float_tile;
 typedef struct tt_evaluation tt_evaluation;
@@ -70,6 +72,7 @@ typedef struct tt_routines {
     /* As `runs`, a line at a time, where nothing is converted and the inner loop is a comb: its stride is the same on
      * both sides (or it fills), and goes several times into a line. NULL without masks for single bytes. */
     void (*combs)(const tt_run_job *job, const tt_pairs *pairs);
+    void (*weave)(const tt_weave *weave); /* NULL likewise */
 
     void (*evaluate)(const tt_evaluation *job);
     void (*gather)(const tt_gathering *job);
@@ -86,6 +89,7 @@ const tt_routines *tt_host_routines(void);
 
 extern const tt_routines tt_portable_routines, tt_avx2_routines, tt_avx512_routines;
 void tt_avx512_combs(const tt_run_job *job, const tt_pairs *pairs);
+void tt_avx512_weave(const tt_weave *weave);
 
 /* Asks for a line that will be read some microseconds from now, so into the second-level cache. */
 static inline void tt_prefetch(const uint8_t *address) {

@@ -61,7 +61,10 @@ static void run(const tt_program *program) {
     tt_arena arena = {0};
     const tt_array *inputs = make_arrays(&arena, program->input_tensors.items, program->input_tensors.count);
     const tt_array *outputs = make_arrays(&arena, program->output_tensors.items, program->output_tensors.count);
-    if (fuzz_accepted(tt_runner_run(runner, inputs, outputs, NULL)))
+    bool ran = true;
+    for (int run = 0; run < 2 && ran; run++) /* The second is woven. */
+        ran = fuzz_accepted(tt_runner_run(runner, inputs, outputs, NULL));
+    if (ran)
         for (size_t i = 0; i < program->output_tensors.count; i++)
             fuzz_must(tt_runner_visit_pages(runner, i, skip_pages, NULL));
     tt_runner_close(runner);

@@ -14,7 +14,7 @@ static tt_status make_array(tt_arena *arena, const tt_tensor_info *info, tt_arra
     return array->data ? TT_OK : tt_no_memory();
 }
 
-static tt_status judge(const tt_program *program, tt_runner *runner, tt_arena *arena) {
+static tt_status judge(const tt_program *program, tt_runner *runner, uint64_t seed, tt_arena *arena) {
     const size_t outputs = tt_program_output_count(program);
     tt_array *inputs = NULL, *got = NULL, *wanted = NULL;
     TT_NEW(arena, inputs, tt_program_input_count(program));
@@ -22,7 +22,7 @@ static tt_status judge(const tt_program *program, tt_runner *runner, tt_arena *a
     TT_NEW(arena, wanted, outputs);
     for (size_t i = 0; i < tt_program_input_count(program); i++) {
         TT_TRY(make_array(arena, tt_program_input(program, i), &inputs[i]));
-        tt_array_randomize(&inputs[i], NULL, i);
+        tt_array_randomize(&inputs[i], NULL, seed + i);
     }
     for (size_t i = 0; i < outputs; i++) {
         TT_TRY(make_array(arena, tt_program_output(program, i), &got[i]));
@@ -40,11 +40,18 @@ static tt_status judge(const tt_program *program, tt_runner *runner, tt_arena *a
     return TT_OK;
 }
 
+static bool is_woven_later(const tt_run_options *options) {
+    return !options ||
+           (!options->shuffle && !options->port && (!options->backend || !strcmp(options->backend, "emulator")));
+}
+
 tt_status judge_program(const tt_program *program, const tt_run_options *options) {
     tt_runner *runner = NULL;
     tt_arena arena = {0};
     TT_TRY(tt_runner_open(program, options, &runner));
-    tt_status status = judge(program, runner, &arena);
+    tt_status status = judge(program, runner, 0, &arena);
+    if (!status && is_woven_later(options))
+        status = judge(program, runner, 1, &arena);
     tt_runner_close(runner);
     tt_arena_release(&arena);
     return status;

@@ -4,7 +4,8 @@
 
 #include "tt_graph.h"
 
-/* Fails, naming the first wrong value, unless every output is right. The program need not have been verified. */
+/* Fails, naming the first wrong value, unless every output is right. The program need not have been verified.
+ * The emulator runs twice, on different data, as its later runs are woven. */
 tt_status judge_program(const tt_program *program, const tt_run_options *options);
 
 /* These assert that the graph is read and, for the second, that it compiles. Single quotes stand for double ones. */

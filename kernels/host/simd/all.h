@@ -7,7 +7,10 @@
 #include "kernels/host/simd/tiles.h"
 #include "kernels/host/simd/transpose.h"
 
-#define ROUTINES(name, combs)                                                                                          \
-    { name, copy_bytes, move_runs, transpose, choose_tile_routine, combs, evaluate, gather, multiply, expand, PAIR }
+#define ROUTINES(name, combs, weave)                                                                                   \
+    {                                                                                                                  \
+        name, copy_bytes, move_runs, transpose, choose_tile_routine, combs, weave, evaluate, gather, multiply, expand, \
+            PAIR                                                                                                       \
+    }
 
 #endif

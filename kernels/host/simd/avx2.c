@@ -84,7 +84,7 @@ INLINE floats bounded(floats value, floats least, floats most) {
 
 #include "kernels/host/simd/all.h"
 
-const tt_routines tt_avx2_routines = ROUTINES("avx2", NULL);
+const tt_routines tt_avx2_routines = ROUTINES("avx2", NULL, NULL);
 
 #ifdef __clang__
 #pragma clang attribute pop

@@ -83,7 +83,7 @@ INLINE floats bounded(floats value, floats least, floats most) {
 
 #include "kernels/host/simd/all.h"
 
-const tt_routines tt_avx512_routines = ROUTINES("avx512", tt_avx512_combs);
+const tt_routines tt_avx512_routines = ROUTINES("avx512", tt_avx512_combs, tt_avx512_weave);
 
 #ifdef __clang__
 #pragma clang attribute pop

@@ -57,4 +57,4 @@ INLINE floats bounded(floats value, floats least, floats most) {
 
 #include "kernels/host/simd/all.h"
 
-const tt_routines tt_portable_routines = ROUTINES("portable", NULL);
+const tt_routines tt_portable_routines = ROUTINES("portable", NULL, NULL);
