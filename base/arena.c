@@ -10,7 +10,7 @@
 enum { ALIGNMENT = 16, SMALLEST_BLOCK = 16 << 10, LARGEST_BLOCK = 8 << 20 };
 
 struct tt_arena_block {
-    struct tt_arena_block *next;
+    struct tt_arena_block *previous, *next;
     _Alignas(ALIGNMENT) char bytes[];
 };
 
@@ -21,6 +21,20 @@ void *tt_allocate_large(size_t bytes) {
     if (memory && bytes >= 2 * HUGE_PAGE)
         (void)madvise(memory + skipped, bytes - skipped, MADV_HUGEPAGE); /* Only a hint. */
     return memory;
+}
+
+static void link_block(tt_arena *arena, struct tt_arena_block *block) {
+    block->previous = NULL;
+    block->next = arena->blocks;
+    if (block->next)
+        block->next->previous = block;
+    arena->blocks = block;
+}
+
+static void unlink_block(tt_arena *arena, struct tt_arena_block *block) {
+    *(block->previous ? &block->previous->next : &arena->blocks) = block->next;
+    if (block->next)
+        block->next->previous = block->previous;
 }
 
 static void *take(tt_arena *arena, size_t count, size_t size) {
@@ -35,8 +49,7 @@ static void *take(tt_arena *arena, size_t count, size_t size) {
         struct tt_arena_block *block = tt_allocate_large(sizeof *block + room);
         if (!block)
             return NULL;
-        block->next = arena->blocks;
-        arena->blocks = block;
+        link_block(arena, block);
         arena->total += room;
         ASAN_POISON_MEMORY_REGION(block->bytes, room);
         if (alone) {
@@ -77,6 +90,31 @@ bool tt_arena_grow(tt_arena *arena, void *items, size_t count, size_t *capacity,
         memcpy(moved, old, count * size);
     memcpy(items, &moved, sizeof moved);
     *capacity = larger;
+    return true;
+}
+
+bool tt_arena_resize(tt_arena *arena, void *items, size_t *capacity, size_t wanted, size_t size) {
+    size_t bytes = 0;
+    if (__builtin_mul_overflow(wanted, size, &bytes) || bytes > PTRDIFF_MAX / 2)
+        return false;
+    char *room = NULL;
+    memcpy(&room, items, sizeof room);
+    struct tt_arena_block *block = room ? (struct tt_arena_block *)room - 1 : NULL;
+    if (block)
+        unlink_block(arena, block);
+    if (bytes) {
+        struct tt_arena_block *moved = realloc(block, sizeof *block + bytes);
+        if (moved || block)
+            link_block(arena, moved ? moved : block);
+        if (!moved)
+            return false;
+        room = moved->bytes;
+    } else {
+        free(block);
+        room = NULL;
+    }
+    memcpy(items, &room, sizeof room);
+    *capacity = wanted;
     return true;
 }
 

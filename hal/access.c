@@ -130,10 +130,10 @@ static tt_status occupy(tt_arena *arena, stretches *list, stretch new, tt_ids *p
 
 tt_status tt_residences_find(const tt_program *program, tt_arena *arena, tt_residences *residences) {
     *residences = (tt_residences){program};
-    TT_NEW(arena, residences->first, program->buffers.count);
+    TT_NEW(arena, residences->first, program->buffers.count + 1);
     for (size_t i = 0; i < program->buffers.count; i++) {
-        residences->first[i] = residences->count;
         residences->count += tt_bits_count(&program->buffers.items[i].chips);
+        residences->first[i + 1] = residences->count;
     }
     stretches(*places)[TT_NODES] = NULL;
     uint32_t *noted = NULL, residence = 0;
@@ -152,6 +152,8 @@ tt_status tt_residences_find(const tt_program *program, tt_arena *arena, tt_resi
 }
 
 uint32_t tt_residence(const tt_residences *residences, uint32_t buffer, uint32_t chip) {
+    if (residences->first[buffer + 1] == residences->first[buffer] + 1)
+        return residences->first[buffer];
     const tt_bits *chips = &residences->program->buffers.items[buffer].chips;
     uint32_t below = (uint32_t)__builtin_popcountll(chips->words[chip / 64] & (((uint64_t)1 << chip % 64) - 1));
     for (uint32_t i = 0; i < chip / 64; i++)

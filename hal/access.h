@@ -27,7 +27,7 @@ tt_bits tt_rectangle_nodes(uint32_t first, uint32_t last);
 typedef struct tt_residences {
     const tt_program *program;
     uint32_t count;
-    uint32_t *first;      /* for each buffer */
+    uint32_t *first;      /* for each buffer, and after the last */
     tt_ids *predecessors; /* for each residence: those that were last in some part of its place */
 } tt_residences;
 

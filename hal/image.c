@@ -11,6 +11,7 @@ typedef struct loader {
     const tt_program *program;
     tt_arena *arena;
     tt_image *image;
+    bool copies_commands;
     uint32_t (*counter_bytes)[TT_FIRST_ETHERNET]; /* by chip and worker */
     uint32_t *stage_bytes;                        /* by lane */
     uint64_t (*dram_used)[TT_DRAM_BANKS];         /* by chip and bank */
@@ -54,34 +55,34 @@ static uint64_t list_bytes(const tt_lane_program *lane) {
     return tt_round_up((lane->commands.count + 1) * WORD, TT_BUFFER_ALIGNMENT);
 }
 
-/* Pages of `page_bytes`, each with whole commands and then TT_NEXT_PAGE, but the last with TT_END. */
-static tt_status paginate(loader *l, const tt_lane_program *lane, uint32_t page_bytes, tt_words *pages) {
-    const size_t page = page_bytes / WORD;
-    size_t at = 0;
-    TT_RESERVE(l->arena, *pages, page);
-    /* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): a page is never empty, so room has been made. */
-    memset(pages->items, 0, page_bytes);
-    pages->count = page;
+/* Pages of `page` words, each with whole commands and then TT_NEXT_PAGE, but the last with TT_END. Returns their size
+ * in words. `pages` is zeroed, or NULL to find only that. */
+static size_t paginate(const tt_lane_program *lane, size_t page, uint32_t *pages) {
+    _Static_assert(TT_END == 0, "the zeros after the last command end the list");
+    size_t at = 0, end = page;
     TT_EACH_COMMAND (command, lane->commands) {
-        if (at + command->words >= pages->count) {
-            memcpy(pages->items + at, &(tt_command){TT_NEXT_PAGE, 1}, WORD);
-            at = pages->count;
-            TT_RESERVE(l->arena, *pages, page);
-            memset(pages->items + at, 0, page_bytes);
-            pages->count += page;
+        if (at + command->words >= end) {
+            if (pages)
+                memcpy(pages + at, &(tt_command){TT_NEXT_PAGE, 1}, WORD);
+            at = end;
+            end += page;
         }
-        memcpy(pages->items + at, command, (size_t)command->words * WORD);
+        if (pages)
+            memcpy(pages + at, command, (size_t)command->words * WORD);
         at += command->words;
     }
-    _Static_assert(TT_END == 0, "the zeros after the last command end the list");
-    return TT_OK;
+    return end;
 }
 
 static tt_status load_commands(loader *l, const tt_lane_program *lane, tt_lane_setup *setup) {
     const tt_machine *machine = &l->program->machine;
-    tt_words pages = {0};
-    TT_TRY(paginate(l, lane, setup->window_bytes, &pages));
-    setup->paged = pages.count * WORD > setup->window_bytes;
+    const size_t page = setup->window_bytes / WORD;
+    tt_words pages = {.count = paginate(lane, page, NULL)};
+    if (l->copies_commands) {
+        TT_NEW(l->arena, pages.items, pages.count);
+        paginate(lane, page, pages.items);
+    }
+    setup->paged = pages.count > page;
     TT_TRY(add_segment(l, (tt_segment){lane->chip, lane->node, setup->window, setup->window_bytes,
                                        setup->paged ? NULL : pages.items}));
     if (!setup->paged)
@@ -154,10 +155,10 @@ static void find_dram_used(loader *l) {
     }
 }
 
-tt_status tt_image_build(const tt_program *program, tt_arena *arena, tt_image *image) {
+static tt_status load(const tt_program *program, tt_arena *arena, bool copies_commands, tt_image *image) {
     const tt_lane_program *lanes = program->lanes.items;
     const uint32_t chips = program->machine.chip_count;
-    loader l = {program, arena, image};
+    loader l = {program, arena, image, copies_commands};
     *image = (tt_image){0};
     TT_NEW(arena, image->lanes, program->lanes.count);
     TT_NEW(arena, l.stage_bytes, program->lanes.count);
@@ -181,4 +182,12 @@ tt_status tt_image_build(const tt_program *program, tt_arena *arena, tt_image *i
     TT_EACH (router, program->routers)
         TT_TRY(load_router(&l, router));
     return TT_OK;
+}
+
+tt_status tt_image_build(const tt_program *program, tt_arena *arena, tt_image *image) {
+    return load(program, arena, true, image);
+}
+
+tt_status tt_image_check(const tt_program *program, tt_arena *scratch) {
+    return load(program, scratch, false, &(tt_image){0});
 }

@@ -19,4 +19,7 @@ typedef struct tt_image {
 /* The image lives in `arena`, and refers to the program. */
 tt_status tt_image_build(const tt_program *program, tt_arena *arena, tt_image *image);
 
+/* Fails where tt_image_build would for lack of room on the device, but makes no copy of the commands. */
+tt_status tt_image_check(const tt_program *program, tt_arena *scratch);
+
 #endif

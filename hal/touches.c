@@ -1,20 +1,83 @@
 #include "hal/touches.h"
 
-tt_status tt_touches_add(tt_touches *touches, tt_arena *arena, const tt_touch *touch) {
-    tt_touch_run *run = touches->last;
-    tt_touch *last = run ? &run->items[run->count - 1] : NULL;
-    if (last && last->actor == touch->actor && last->epoch == touch->epoch && last->writes == touch->writes) {
-        tt_bits_join(&last->nodes, &touch->nodes);
-    } else {
-        if (!run || run->count == TT_TOUCHES_IN_RUN) {
-            TT_NEW(arena, run, 1);
-            *(touches->last ? &touches->last->next : &touches->first) = run;
-            touches->last = run;
-        }
-        run->items[run->count++] = *touch;
+#include "base/map.h"
+
+/* Most touches are of one node, and share these sets. */
+#define ONE(node)                                                                                                      \
+    { .words[(node) / 64] = (uint64_t)1 << (node) % 64 }
+#define FOUR(node) ONE(node), ONE((node) + 1), ONE((node) + 2), ONE((node) + 3)
+#define SIXTEEN(node) FOUR(node), FOUR((node) + 4), FOUR((node) + 8), FOUR((node) + 12)
+#define WORD(node) SIXTEEN(node), SIXTEEN((node) + 16), SIXTEEN((node) + 32), SIXTEEN((node) + 48)
+static const tt_bits single[TT_BITS] = {WORD(0), WORD(64), WORD(128), WORD(192)};
+
+/* NULL unless there is exactly one. */
+static const tt_bits *shared_set(const tt_bits *nodes) {
+    const uint32_t first = tt_bits_next(nodes, 0);
+    return first < TT_BITS && tt_bits_within(nodes, &single[first]) ? &single[first] : NULL;
+}
+
+/* Uses the runs that the list has before it makes more. Returns the touch's place, or NULL if memory runs out. */
+static tt_touch *append(tt_touch_list *list, tt_arena *arena, tt_touch touch) {
+    if (!list->last || list->last->count == TT_TOUCHES_IN_RUN) {
+        tt_touch_run **next = list->last ? &list->last->next : &list->first;
+        if (!*next && !(*next = tt_arena_alloc(arena, 1, sizeof **next)))
+            return NULL;
+        list->last = *next;
     }
-    tt_bits_join(&run->nodes[true], &touch->nodes);
-    if (touch->writes)
-        tt_bits_join(&run->nodes[false], &touch->nodes);
+    list->count++;
+    tt_bits_join(&list->last->nodes, touch.nodes);
+    list->last->items[list->last->count] = touch;
+    return &list->last->items[list->last->count++];
+}
+
+static tt_status merge_repeats(tt_touch_list *list, tt_arena *arena, tt_arena *scratch) {
+    tt_touch **kept = NULL;
+    tt_map seen = {0};
+    TT_NEW(scratch, kept, list->count);
+    *list = (tt_touch_list){list->first};
+    for (tt_touch_run *run = list->first; run; run = run->next) {
+        const tt_touch_run old = *run;
+        *run = (tt_touch_run){old.next};
+        for (const tt_touch *touch = old.items; touch < old.items + old.count; touch++) {
+            const struct {
+                uint64_t actor;
+                tt_bits nodes;
+            } key = {touch->actor, *touch->nodes};
+            uint32_t index = list->count;
+            TT_TRY(tt_map_intern(&seen, scratch, &key, sizeof key, &index));
+            if (index == list->count && !(kept[index] = append(list, arena, *touch)))
+                return tt_no_memory();
+            kept[index]->epoch = (uint32_t)tt_max(kept[index]->epoch, touch->epoch);
+        }
+    }
+    list->distinct = list->count;
     return TT_OK;
+}
+
+static tt_status widen(tt_touch *touch, tt_arena *arena, const tt_bits *nodes) {
+    if (tt_bits_within(nodes, touch->nodes))
+        return TT_OK;
+    if (shared_set(touch->nodes) && !(touch->nodes = tt_arena_copy(arena, touch->nodes, sizeof *nodes)))
+        return tt_no_memory();
+    tt_bits_join((tt_bits *)touch->nodes, nodes);
+    return TT_OK;
+}
+
+tt_status tt_touches_add(tt_touches *touches, tt_arena *arena, bool writes, tt_touch touch) {
+    enum { FEWEST_MERGED = 512 };
+    tt_touch_list *list = &touches->lists[!writes];
+    tt_touch *last = list->last ? &list->last->items[list->last->count - 1] : NULL;
+    if (last && last->actor == touch.actor && last->epoch == touch.epoch) {
+        tt_bits_join(&list->last->nodes, touch.nodes);
+        return widen(last, arena, touch.nodes);
+    }
+    if (list->count >= FEWEST_MERGED + 2ULL * list->distinct) {
+        tt_arena scratch = {0};
+        tt_status status = merge_repeats(list, arena, &scratch);
+        tt_arena_release(&scratch);
+        TT_TRY(status);
+    }
+    const tt_bits *shared = shared_set(touch.nodes);
+    touch.nodes = shared ? shared : tt_arena_copy(arena, touch.nodes, sizeof *touch.nodes);
+    return touch.nodes && append(list, arena, touch) ? TT_OK : tt_no_memory();
 }

@@ -6,45 +6,35 @@ struct tt_peer {
     uint32_t count;
 };
 
-static uint32_t index_of(const tt_work_lane *lane) {
-    return lane->node * TT_LANES + lane->lane;
-}
-
 tt_status tt_signaller_make(tt_work *work, tt_signaller *signaller) {
     *signaller = (tt_signaller){work};
     TT_NEW(work->arena, signaller->counters, work->plan->machine->chip_count);
     return TT_OK;
 }
 
-tt_status tt_relay_job(tt_signaller *signaller, uint32_t chip, uint32_t node, uint32_t lane, tt_job **job) {
-    TT_NEW(signaller->work->arena, *job, 1);
-    return tt_work_lane_at(signaller->work, chip, node, lane, &(*job)->lane);
-}
-
-bool tt_is_known_done(const tt_work_lane *lane, const tt_job *earlier) {
-    if (lane == earlier->lane)
-        return earlier->fenced || !earlier->moves.count;
-    return lane->peers && lane->peers[index_of(earlier->lane)].done >= earlier->position;
+bool tt_is_known_done(const tt_work_lane *lane, tt_mark earlier) {
+    if (lane == earlier.lane)
+        return tt_job_at(earlier)->fenced || !tt_job_at(earlier)->moves;
+    return lane->peers && lane->peers[tt_lane_index(earlier.lane)].done >= earlier.position;
 }
 
 /* A fence covers all that a lane has started, so a later signal stands for the earlier ones. */
-tt_status tt_wait_on_chip(tt_signaller *signaller, tt_job *later, tt_job *earlier) {
+tt_status tt_wait_on_chip(tt_signaller *signaller, tt_job *later, tt_mark earlier) {
     tt_work *work = signaller->work;
     tt_work_lane *lane = later->lane;
     if (tt_is_known_done(lane, earlier))
         return TT_OK;
-    earlier->fenced = true;
-    if (lane == earlier->lane)
+    tt_job_at(earlier)->fenced = true;
+    if (lane == earlier.lane)
         return TT_OK;
     if (!lane->peers)
         TT_NEW(work->arena, lane->peers, TT_CHIP_LANES);
-    struct tt_peer *peer = &lane->peers[index_of(earlier->lane)];
+    struct tt_peer *peer = &lane->peers[tt_lane_index(earlier.lane)];
     if (!peer->address)
         peer->address = tt_counter_address(work->program, signaller->counters[lane->chip][lane->node]++);
-    peer->done = earlier->position;
-    TT_PUSH(work->arena, earlier->signals, (struct tt_signal){lane->node, peer->address});
+    peer->done = earlier.position;
     TT_PUSH(work->arena, later->waits, (struct tt_wait){peer->address, ++peer->count});
-    return TT_OK;
+    return tt_work_add_signal(work, earlier, (struct tt_signal){lane->node, peer->address});
 }
 
 /* One header serves all the chips of a route, so the counter has the same address on each. */

@@ -20,14 +20,11 @@ typedef struct tt_signaller {
 
 tt_status tt_signaller_make(tt_work *work, tt_signaller *signaller);
 
-/* A job without moves, to be put at the end of a lane. */
-tt_status tt_relay_job(tt_signaller *signaller, uint32_t chip, uint32_t node, uint32_t lane, tt_job **job);
-
 /* Whether the lane will know by the end of its jobs so far that `earlier`, on its chip, is done. */
-bool tt_is_known_done(const tt_work_lane *lane, const tt_job *earlier);
+bool tt_is_known_done(const tt_work_lane *lane, tt_mark earlier);
 
-/* On one chip. `later` is the last job of its lane, or will be the next. */
-tt_status tt_wait_on_chip(tt_signaller *signaller, tt_job *later, tt_job *earlier);
+/* On one chip. `later` will be the next job of its lane. */
+tt_status tt_wait_on_chip(tt_signaller *signaller, tt_job *later, tt_mark earlier);
 
 /* The gateway's job `earlier` ends with an increment on each chip of the route, behind all that it has sent that way.
  * `wait` is what lane `lane` of `node` has to wait for there. */

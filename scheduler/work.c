@@ -9,26 +9,30 @@ tt_status tt_work_make(tt_plan *plan, tt_program *program, tt_work *work) {
     return tt_fabric_create(plan, program, &work->fabric);
 }
 
-tt_status tt_work_lane_at(tt_work *work, uint32_t chip, uint32_t node, uint32_t lane, tt_work_lane **found) {
-    tt_work_lane **entry = &work->lanes[chip][node * TT_LANES + lane];
-    if (!*entry) {
-        TT_NEW(work->arena, *entry, 1);
-        **entry = (tt_work_lane){chip, node, lane};
+tt_status tt_work_new_job(tt_work *work, uint32_t chip, uint32_t node, uint32_t lane, tt_job **job) {
+    tt_work_lane **owner = &work->lanes[chip][node * TT_LANES + lane];
+    if (!*owner) {
+        TT_NEW(work->arena, *owner, 1);
+        **owner = (tt_work_lane){chip, node, lane};
     }
-    *found = *entry;
+    if (work->spare.count)
+        *job = work->spare.items[--work->spare.count];
+    else
+        TT_NEW(work->arena, *job, 1);
+    (*job)->lane = *owner;
+    (*job)->waits.count = (*job)->moves.count = (*job)->routes.count = (*job)->increments.count = 0;
     return TT_OK;
 }
 
 tt_status tt_work_open_job(tt_work *work, uint32_t chip, uint32_t node, uint32_t lane, tt_job **job) {
-    tt_work_lane *owner = NULL;
-    TT_TRY(tt_work_lane_at(work, chip, node, lane, &owner));
-    if (!owner->open) {
-        TT_NEW(work->arena, owner->open, 1);
-        owner->open->lane = owner;
-        owner->open->moves = owner->draft;
-        TT_PUSH(work->arena, work->open, owner->open);
+    const tt_work_lane *owner = work->lanes[chip][node * TT_LANES + lane];
+    if (owner && owner->open) {
+        *job = owner->open;
+        return TT_OK;
     }
-    *job = owner->open;
+    TT_TRY(tt_work_new_job(work, chip, node, lane, job));
+    (*job)->lane->open = *job;
+    TT_PUSH(work->arena, work->open, *job);
     return TT_OK;
 }
 
@@ -66,50 +70,102 @@ bool tt_has_owners(const tt_storage *storage) {
            storage->layout.chunk_count <= (uint64_t)MOST_SHARDS_PER_CORE * storage->banks;
 }
 
-tt_status tt_work_append(tt_work *work, tt_job *job) {
-    TT_PUSH(work->arena, job->lane->jobs, job);
-    job->position = (uint32_t)job->lane->jobs.count;
-    if (job->lane->open != job)
-        return TT_OK;
-    job->lane->open = NULL;
-    job->lane->draft = (tt_words){job->moves.items, 0, job->moves.capacity};
-    job->moves.items = tt_arena_copy(work->arena, job->moves.items, job->moves.count * sizeof *job->moves.items);
-    job->moves.capacity = job->moves.count;
-    return job->moves.items ? TT_OK : tt_no_memory();
+/* There is room for them. */
+static void add_words(tt_words *list, const uint32_t *words, size_t count) {
+    if (count)
+        memcpy(list->items + list->count, words, count * sizeof *words);
+    list->count += count;
 }
 
 static tt_status encode_job(tt_arena *arena, tt_words *list, const tt_job *job) {
+    list->count = 0;
     TT_TRY(tt_encode_waits(arena, list, job->waits.items, job->waits.count));
-    if (job->moves.count) {
-        TT_RESERVE(arena, *list, job->moves.count);
-        memcpy(list->items + list->count, job->moves.items, job->moves.count * sizeof *list->items);
-        list->count += job->moves.count;
-    }
+    TT_RESERVE(arena, *list, job->moves.count);
+    add_words(list, job->moves.items, job->moves.count);
     TT_EACH (packet, job->increments)
         TT_TRY(tt_encode_post(arena, list,
                               (tt_post){.from_buffer = TT_NO_BUFFER, .to_buffer = TT_NO_BUFFER, .packet = *packet}));
-    if (job->fenced)
-        TT_TRY(tt_encode_fence(arena, list));
-    return tt_encode_signals(arena, list, job->signals.items, job->signals.count);
+    return TT_OK;
+}
+
+tt_status tt_work_append(tt_work *work, tt_job *job, tt_mark *mark) {
+    tt_work_lane *lane = job->lane;
+    TT_TRY(encode_job(work->arena, &work->encoded, job));
+    TT_RESERVE_APART(work->arena, lane->words, work->encoded.count);
+    add_words(&lane->words, work->encoded.items, work->encoded.count);
+    TT_RESERVE_APART(work->arena, lane->jobs, 1);
+    lane->jobs.items[lane->jobs.count++] = (tt_past_job){(uint32_t)work->encoded.count, .moves = job->moves.count > 0};
+    *mark = (tt_mark){lane, (uint32_t)lane->jobs.count};
+    if (lane->open == job)
+        lane->open = NULL;
+    TT_PUSH(work->arena, work->spare, job);
+    return TT_OK;
+}
+
+tt_status tt_work_add_signal(tt_work *work, tt_mark job, struct tt_signal signal) {
+    tt_work_lane *lane = job.lane;
+    TT_RESERVE_APART(work->arena, lane->signals, 1);
+    lane->signals.items[lane->signals.count++] = (tt_late_signal){job.position, signal};
+    tt_job_at(job)->signals++;
+    return TT_OK;
+}
+
+/* Room in which one lane's signals are sorted by job. */
+typedef struct sorter {
+    TT_VECTOR(struct tt_signal) signals;
+    tt_ids next; /* by job */
+} sorter;
+
+static tt_status sort_signals(tt_arena *arena, sorter *s, const tt_work_lane *lane) {
+    uint32_t count = 0;
+    s->next.count = 0;
+    TT_EACH (job, lane->jobs) {
+        TT_PUSH(arena, s->next, count);
+        count += job->signals;
+    }
+    TT_RESERVE(arena, s->signals, count + 1);
+    TT_EACH (late, lane->signals)
+        s->signals.items[s->next.items[late->position - 1]++] = late->signal;
+    return TT_OK;
+}
+
+static tt_status encode_lane(tt_arena *arena, tt_words *list, const tt_work_lane *lane,
+                             const struct tt_signal *signals) {
+    size_t done = 0;
+    list->count = 0;
+    TT_EACH (job, lane->jobs) {
+        TT_RESERVE(arena, *list, job->words);
+        if (job->words)
+            add_words(list, lane->words.items + done, job->words);
+        done += job->words;
+        if (job->fenced)
+            TT_TRY(tt_encode_fence(arena, list));
+        TT_TRY(tt_encode_signals(arena, list, signals, job->signals));
+        signals += job->signals;
+    }
+    return TT_OK;
+}
+
+static tt_status finish_lane(tt_work *work, sorter *s, tt_work_lane *lane) {
+    tt_program *program = work->program;
+    tt_words commands = {0};
+    TT_TRY(sort_signals(work->arena, s, lane));
+    TT_TRY(encode_lane(work->arena, &work->encoded, lane, s->signals.items));
+    TT_RESIZE_APART(work->arena, lane->jobs, 0);
+    TT_RESIZE_APART(work->arena, lane->words, 0);
+    TT_RESIZE_APART(work->arena, lane->signals, 0);
+    TT_RESIZE_APART(&program->arena, commands, work->encoded.count);
+    add_words(&commands, work->encoded.items, work->encoded.count);
+    TT_PUSH(&program->arena, program->lanes,
+            (tt_lane_program){lane->chip, lane->node, lane->lane, .commands = commands});
+    return TT_OK;
 }
 
 tt_status tt_work_finish(tt_work *work) {
-    tt_program *program = work->program;
-    tt_words list = {0};
-    for (uint32_t chip = 0; chip < work->plan->machine->chip_count; chip++) {
-        for (uint32_t i = 0; i < TT_CHIP_LANES; i++) {
-            const tt_work_lane *lane = work->lanes[chip][i];
-            if (!lane)
-                continue;
-            list.count = 0;
-            TT_EACH (job, lane->jobs)
-                TT_TRY(encode_job(work->arena, &list, *job));
-            uint32_t *words = tt_arena_copy(&program->arena, list.items, list.count * sizeof *words);
-            if (!words)
-                return tt_no_memory();
-            TT_PUSH(&program->arena, program->lanes,
-                    (tt_lane_program){chip, lane->node, lane->lane, .commands = {words, list.count, list.count}});
-        }
-    }
+    sorter s = {0};
+    for (uint32_t chip = 0; chip < work->plan->machine->chip_count; chip++)
+        for (uint32_t i = 0; i < TT_CHIP_LANES; i++)
+            if (work->lanes[chip][i])
+                TT_TRY(finish_lane(work, &s, work->lanes[chip][i]));
     return tt_fabric_finish(work->fabric);
 }

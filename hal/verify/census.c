@@ -9,36 +9,38 @@ const tt_packet *tt_increment_of(const tt_command *command) {
     return packet->command >= TT_PACKET_INCREMENT ? packet : NULL;
 }
 
-uint32_t tt_census_actor(const tt_census *census, uint32_t lane, uint32_t route, uint32_t chip) {
-    const uint32_t key[] = {lane, route, chip};
-    return route == TT_NONE ? census->actor_of[lane] : tt_map_find(&census->route_actors, key, sizeof key);
+static tt_status enlist(tt_census *census, uint32_t lane, uint32_t route, const tt_bits *chips) {
+    tt_reach *reach = tt_arena_alloc(census->arena, 1, sizeof *reach + tt_bits_count(chips) * sizeof *reach->items);
+    if (!reach)
+        return tt_no_memory();
+    TT_EACH_BIT (chip, chips) {
+        reach->items[reach->count++] = (struct tt_presence){chip, (uint32_t)census->actors[chip].count};
+        TT_PUSH(census->arena, census->actors[chip], (tt_actor){lane, route, 1});
+    }
+    TT_PUSH(census->arena, census->reaches, reach);
+    return TT_OK;
 }
 
-tt_status tt_census_chips(const tt_census *census, uint32_t lane, uint32_t route, tt_bits *chips) {
-    const tt_lane_program *own = &census->program->lanes.items[lane];
-    *chips = tt_bits_of(own->chip);
-    return route == TT_NONE ? TT_OK : tt_route_chips(census->program, own, route, chips);
-}
-
-static tt_status enlist(tt_census *census, uint32_t lane, uint32_t route, uint32_t chip, uint32_t *actor) {
-    *actor = tt_census_actor(census, lane, route, chip);
-    if (*actor != TT_NONE)
-        return TT_OK;
-    const uint32_t key[] = {lane, route, chip};
-    *actor = (uint32_t)census->actors[chip].count;
-    TT_PUSH(census->arena, census->actors[chip], (tt_actor){lane, route, 1});
-    return tt_map_intern(&census->route_actors, census->arena, key, sizeof key, actor);
+static tt_status find_reach(tt_census *census, uint32_t lane, uint32_t route, const tt_reach **reach) {
+    uint32_t index = route == TT_NONE ? lane : (uint32_t)census->reaches.count;
+    if (route != TT_NONE)
+        TT_TRY(tt_map_intern(&census->reach_of[lane], census->arena, &route, sizeof route, &index));
+    if (index == census->reaches.count) {
+        tt_bits chips;
+        TT_TRY(tt_route_chips(census->program, &census->program->lanes.items[lane], route, &chips));
+        TT_TRY(enlist(census, lane, route, &chips));
+    }
+    *reach = census->reaches.items[index];
+    return TT_OK;
 }
 
 static tt_status note_access(tt_census *census, uint32_t lane, const tt_access *access) {
-    tt_bits chips;
-    TT_TRY(tt_census_chips(census, lane, access->route, &chips));
-    TT_EACH_BIT (chip, &chips) {
-        tt_touch touch = {.writes = access->writes, .nodes = access->nodes};
-        TT_TRY(enlist(census, lane, access->route, chip, &touch.actor));
-        touch.epoch = census->actors[chip].items[touch.actor].epoch;
-        TT_TRY(tt_touches_add(&census->touches[tt_residence(&census->residences, access->buffer, chip)], census->arena,
-                              &touch));
+    const tt_reach *reach = NULL;
+    TT_TRY(find_reach(census, lane, access->route, &reach));
+    TT_EACH_PRESENCE (at, reach) {
+        const tt_touch touch = {at->actor, census->actors[at->chip].items[at->actor].epoch, &access->nodes};
+        TT_TRY(tt_touches_add(&census->touches[tt_residence(&census->residences, access->buffer, at->chip)],
+                              census->arena, access->writes, touch));
     }
     return TT_OK;
 }
@@ -51,14 +53,10 @@ static tt_status note_command(tt_census *census, uint32_t lane, const tt_command
     const tt_packet *increment = tt_increment_of(command);
     if (!increment && command->opcode != TT_FENCE)
         return TT_OK;
-    const uint32_t route = increment ? increment->route : TT_NONE;
-    tt_bits chips;
-    TT_TRY(tt_census_chips(census, lane, route, &chips));
-    TT_EACH_BIT (chip, &chips) {
-        uint32_t actor = 0;
-        TT_TRY(enlist(census, lane, route, chip, &actor));
-        census->actors[chip].items[actor].epoch++;
-    }
+    const tt_reach *reach = NULL;
+    TT_TRY(find_reach(census, lane, increment ? increment->route : TT_NONE, &reach));
+    TT_EACH_PRESENCE (at, reach)
+        census->actors[at->chip].items[at->actor].epoch++;
     return TT_OK;
 }
 
@@ -70,7 +68,7 @@ static tt_status verify_residence(const tt_census *census, const tt_buffer *buff
                                   const duties *all) {
     tt_bits written = {0};
     TT_EACH_TOUCH (touch, census->touches[residence], &buffer->nodes, false)
-        tt_bits_join(&written, &touch->nodes);
+        tt_bits_join(&written, touch->nodes);
     const tt_ids *predecessors = &census->residences.predecessors[residence];
     if (all[residence].input)
         TT_REQUIRE(!tt_bits_count(&written) && !predecessors->count,
@@ -103,13 +101,13 @@ tt_status tt_census_take(const tt_program *program, tt_arena *arena, tt_census *
     TT_TRY(tt_residences_find(program, arena, &census->residences));
     TT_NEW(arena, census->touches, census->residences.count);
     TT_NEW(arena, census->actors, program->machine.chip_count);
-    TT_NEW(arena, census->actor_of, program->lanes.count);
+    TT_NEW(arena, census->reach_of, program->lanes.count);
     for (uint32_t lane = 0; lane < program->lanes.count; lane++) {
-        const uint32_t chip = program->lanes.items[lane].chip;
-        census->actor_of[lane] = (uint32_t)census->actors[chip].count;
-        TT_PUSH(arena, census->actors[chip], (tt_actor){lane, TT_NONE, 1});
+        const tt_bits own = tt_bits_of(program->lanes.items[lane].chip);
+        TT_TRY(enlist(census, lane, TT_NONE, &own));
+    }
+    for (uint32_t lane = 0; lane < program->lanes.count; lane++)
         TT_EACH_COMMAND (command, program->lanes.items[lane].commands)
             TT_TRY(note_command(census, lane, command));
-    }
     return verify_residences(census);
 }

@@ -15,24 +15,34 @@ typedef struct tt_actor {
     uint32_t epoch; /* the one that it is in, from 1 */
 } tt_actor;
 
+/* Where a lane acts by one route, or by none. */
+typedef struct tt_reach {
+    uint32_t count;
+    struct tt_presence {
+        uint32_t chip, actor;
+    } items[]; /* in the order of chips */
+} tt_reach;
+
+#define TT_EACH_PRESENCE(at, reach) /* NOLINTNEXTLINE(bugprone-macro-parentheses) */                                   \
+    for (const struct tt_presence *at = (reach)->items; at < (reach)->items + (reach)->count; at++)
+
 typedef struct tt_census {
     const tt_program *program;
     tt_arena *arena;
     tt_residences residences;
-    tt_touches *touches;         /* by residence */
-    TT_VECTOR(tt_actor) *actors; /* by chip */
-    uint32_t *actor_of;          /* by lane, on its own chip */
-    tt_map route_actors;
+    tt_touches *touches;                 /* by residence */
+    TT_VECTOR(tt_actor) *actors;         /* by chip */
+    TT_VECTOR(const tt_reach *) reaches; /* first each lane's on its own chip, and then those of routes, */
+    tt_map *reach_of;                    /* by lane and route */
 } tt_census;
 
 /* Also checks that each buffer is written, that inputs are there from the start, and that outputs stay to the end. */
 tt_status tt_census_take(const tt_program *program, tt_arena *arena, tt_census *census);
 
-/* The actor on `chip` of a lane's access or signal by `route`, which may be TT_NONE. */
-uint32_t tt_census_actor(const tt_census *census, uint32_t lane, uint32_t route, uint32_t chip);
-
-/* The chips on which a lane acts by `route`, which may be TT_NONE. */
-tt_status tt_census_chips(const tt_census *census, uint32_t lane, uint32_t route, tt_bits *chips);
+/* Of one of the lane's accesses or signals. `route` may be TT_NONE. */
+static inline const tt_reach *tt_census_reach(const tt_census *census, uint32_t lane, uint32_t route) {
+    return census->reaches.items[route == TT_NONE ? lane : tt_map_find(&census->reach_of[lane], &route, sizeof route)];
+}
 
 /* The packet of a command that signals by a route; NULL for any other command. */
 const tt_packet *tt_increment_of(const tt_command *command);

@@ -50,8 +50,7 @@ static tt_status verify(const tt_program *program, tt_arena *scratch) {
     TT_TRY(tt_verify_passes(program));
     TT_TRY(tt_verify_ports(program, true));
     TT_TRY(tt_verify_ports(program, false));
-    tt_image image;
-    TT_TRY(tt_image_build(program, scratch, &image));
+    TT_TRY(tt_image_check(program, scratch));
     tt_arena_release(scratch);
     return tt_verify_order(program, scratch);
 }
