@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "hal/encode.h"
+#include "hal/timing/costs.h"
 #include "kernels/tensix.h"
 #include "scheduler/block.h"
 
@@ -250,6 +251,50 @@ static tt_status lower_staged(mover *m, const tt_piece *whole, tt_block *block, 
     return finish(m);
 }
 
+/* ---- Fills. The core stores one short line in the stage, and the NoC repeats that. ---- */
+
+enum { FILL_LINE = 512 };
+
+/* The elements that lie together in a tidy piece. */
+static uint32_t fill_run(const tt_piece *piece) {
+    const tt_offset stride = piece->loops->to;
+    return piece->rank && !stride.chunks && stride.bytes == piece->units[TT_RESULT] ? piece->loops->count : 1;
+}
+
+static bool fills_by_noc(const tt_lowering *lowering, const tt_piece *piece) {
+    if (piece->kind != TT_FILL || lowering->route != TT_NONE)
+        return false;
+    const tt_costs *costs = tt_costs_of(lowering->plan->machine->arch);
+    const uint64_t bytes = tt_piece_bytes(piece), run = (uint64_t)fill_run(piece) * piece->units[TT_RESULT];
+    uint32_t strides = 0;
+    for (uint32_t i = fill_run(piece) > 1; i < piece->rank; i++)
+        strides |= piece->loops[i].to.bytes;
+    const uint64_t saved =
+        (bytes - tt_min(run, FILL_LINE)) / 4 * costs->store + bytes / run * (costs->run - costs->write);
+    return strides % TT_NOC_ALIGNMENT == 0 && saved > 3ULL * (costs->turn + costs->step);
+}
+
+static tt_status lower_fill(const tt_lowering *lowering, tt_piece *piece) {
+    const uint32_t unit = piece->units[TT_RESULT], run = fill_run(piece),
+                   line = (uint32_t)tt_min(run, FILL_LINE / unit);
+    if (run % line)
+        return lower_cut(lowering, piece, 0, run - run % line);
+    if (run > 1)
+        piece->loops[0] = (tt_loop){run / line, .to.bytes = line * unit};
+    mover m;
+    start_move(&m, lowering, piece);
+    m.draft.from.banks = 0;
+    m.draft.half_bytes = FILL_LINE + TT_BUFFER_ALIGNMENT;
+    nest n = {0};
+    add_loop(&n, line, (tt_offset){0}, (tt_offset){0, unit});
+    add_work(&m, &n, TT_RESULT, 0);
+    n.count = 0;
+    for (uint32_t i = 0; i < m.piece.rank; i++)
+        add_loop(&n, m.piece.loops[i].count, (tt_offset){0}, m.piece.loops[i].to);
+    add_transfer(&m, TT_WRITE, &n, line * unit, 0);
+    return finish(&m);
+}
+
 /* ---- The choice ---- */
 
 /* Pages that are dealt to the banks in turn can only share a packet with others of their bank. */
@@ -302,6 +347,8 @@ tt_status tt_lower(const tt_lowering *lowering, const tt_piece *piece) {
     uint32_t shortest = 0;
     if (is_too_deep(&tidy, &shortest))
         return lower_cut(lowering, &tidy, shortest, tidy.loops[shortest].count / 2);
+    if (fills_by_noc(lowering, &tidy))
+        return lower_fill(lowering, &tidy);
     bool done = false;
     TT_TRY(lower_by_bank(lowering, &tidy, &done));
     if (done)

@@ -42,6 +42,7 @@ typedef struct builder {
     tt_plan *plan;
     tt_map seen;
     tt_vertex ***pieces; /* by tensor id */
+    uint32_t *readers;   /* likewise: the live nodes that read it, and the caller */
     uint32_t *mesh;      /* the chips of the graph's mesh, once they are needed */
 } builder;
 
@@ -85,6 +86,8 @@ static tt_status add_tensor(builder *b, const tt_tensor *tensor) {
             d.chip = chips[piece];
             pieces[piece] = rewrite(&d, inputs);
         }
+    for (uint32_t piece = 0; piece < count && !d.status; piece++)
+        pieces[piece]->shared |= b->readers[tensor->id] > 1;
     return tt_item_blame(tensor->item, d.status);
 }
 
@@ -122,26 +125,26 @@ tt_status tt_plan_build(tt_plan *plan) {
     TT_EACH (tensor, model->tensors)
         TT_TRY(tt_item_blame((*tensor)->item, check_pins(plan, *tensor)));
 
-    bool *live = NULL;
-    TT_NEW(&plan->round_arena, live, model->tensors.count);
+    uint32_t *readers = NULL;
+    TT_NEW(&plan->round_arena, readers, model->tensors.count);
     TT_EACH (output, model->outputs)
-        live[(*output)->id] = true;
+        readers[(*output)->id] = 1;
     for (size_t n = model->order.count; n-- > 0;) {
         const tt_tensor *tensor = model->order.items[n];
         for (uint32_t i = 0; i < tensor->input_count; i++)
-            live[tensor->inputs[i]->id] |= live[tensor->id];
+            readers[tensor->inputs[i]->id] += readers[tensor->id] > 0;
     }
 
-    builder b = {plan};
+    builder b = {plan, .readers = readers};
     TT_NEW(&plan->round_arena, b.pieces, model->tensors.count);
     for (size_t i = 0; i < model->graph->inputs.count; i++)
         TT_TRY(add_tensor(&b, model->tensors.items[i]));
     TT_EACH (input, plan->vertices)
         TT_PUSH(&plan->arena, plan->inputs, *input);
     TT_EACH (tensor, model->order) {
-        if ((*tensor)->op && live[(*tensor)->id])
+        if ((*tensor)->op && readers[(*tensor)->id])
             TT_TRY(add_tensor(&b, *tensor));
-        plan->dead += (*tensor)->op && !(*tensor)->op->numbered && !live[(*tensor)->id];
+        plan->dead += (*tensor)->op && !(*tensor)->op->numbered && !readers[(*tensor)->id];
     }
     TT_EACH (output, model->outputs) {
         for (uint32_t piece = 0; piece < tt_piece_count((*output)->mesh); piece++) {

@@ -31,8 +31,10 @@ struct tt_vertex {
     bool derived;      /* it is a step of one of the graph's nodes, not the last */
     bool kept;         /* it is to be stored, whatever could be fused */
     bool stored, output;
+    bool shared; /* more than one of the graph's nodes reads it */
     uint32_t uses;
     const tt_memory_config *hint; /* shards that suit the maths that reads it, if L1 has room for them */
+    uint32_t dealt_rows;          /* failing that, chunks of so many rows on all banks in turn; 0 for pages */
     bool resident;                /* that maths is to be done on the cores that hold it */
 
     /* Set by revision, where a pass cannot be done as it stands. */

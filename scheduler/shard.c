@@ -64,10 +64,26 @@ static tt_memory_layout kind_of(const tt_type *type, const tt_memory_config *pin
                                              : TT_BLOCK_SHARDED;
 }
 
+static tt_status deal_rows(tt_plan *plan, tt_vertex *leader, tt_memory_config config) {
+    tt_core *cores = NULL;
+    config.layout = TT_ND_SHARDED;
+    config.shard_rank = 2;
+    config.shard[0] = leader->dealt_rows;
+    config.shard[1] = tt_padded_width(&leader->tensor.type);
+    config.cores.count = bank_count(plan, config.buffer_type);
+    TT_NEW(&plan->round_arena, cores, config.cores.count);
+    for (uint32_t i = 0; i < config.cores.count; i++)
+        cores[i] = bank_core(plan, config.buffer_type, i);
+    config.cores.items = cores;
+    return store(plan, leader, &config);
+}
+
 /* Over up to `parts` banks from `*next` on, which then moves past them. */
 static tt_status spread(tt_plan *plan, tt_vertex *leader, tt_buffer_type type, uint32_t parts, uint32_t *next) {
     const tt_tensor *tensor = &leader->tensor;
     tt_memory_config config = {.has_layout = true, .has_buffer_type = true, .buffer_type = type};
+    if (leader->dealt_rows && !tensor->memory.has_layout)
+        return deal_rows(plan, leader, config);
     if (tensor->memory.has_layout ? tensor->memory.layout == TT_INTERLEAVED : leader->hint != NULL)
         return store(plan, leader, &config);
     const tt_cores allowed = type == TT_L1 ? tensor->workers : (tt_cores){0};
@@ -160,6 +176,8 @@ tt_status tt_plan_shard(tt_plan *plan) {
             TT_TRY(store(plan, *leader, pinned));
         else if ((*leader)->hint && !tt_memory_is_pinned(pinned))
             TT_TRY(store(plan, *leader, (*leader)->hint));
+        else if ((*leader)->dealt_rows && !tt_memory_is_pinned(pinned))
+            TT_TRY(tt_shard_widely(plan, *leader, TT_L1));
         else if (pinned->has_buffer_type &&
                  (pinned->buffer_type == TT_DRAM || !pinned->has_layout || pinned->layout == TT_INTERLEAVED))
             TT_TRY(tt_shard_widely(plan, *leader, pinned->buffer_type));

@@ -5,13 +5,8 @@
 
 #include "hal/program.h"
 #include "tests/support/judge.h"
+#include "tests/support/plan_text.h"
 
-#define INPUT(name, shape, more) "{'name': '" name "', 'shape': " shape ", 'dtype': 'bfloat16', " more "}"
-#define NODE(name, op, inputs, more) "{'name': '" name "', 'op': '" op "', 'inputs': [" inputs "]" more "}"
-#define GRAPH(inputs, nodes) "{'version': 1, 'outputs': ['y'], 'inputs': [" inputs "], 'nodes': [" nodes "]}"
-#define ROWS "'layout': 'ROW_MAJOR'"
-#define TILES "'layout': 'TILE'"
-#define IN_DRAM ", 'memory_config': {'memory_layout': 'INTERLEAVED', 'buffer_type': 'DRAM'}"
 #define ON_ONE_CORE(shape)                                                                                             \
     ", 'memory_config': {'memory_layout': 'HEIGHT_SHARDED', 'buffer_type': 'L1', 'shard_spec': {'grid': [[2, 3, 2, "   \
     "3]], 'shape': " shape ", 'orientation': 'ROW_MAJOR'}}"

@@ -76,7 +76,7 @@ static void start_with(tt_expression *e, tt_vertex *head) {
         e->math.depth = (uint8_t)((input->shape[arguments->dim] - 1) % TT_TILE + 1);
     }
     if (tensor->op->maths->averages) {
-        e->math.scale = tt_constant_bits(1.0 / input->shape[arguments->dim], TT_FLOAT32);
+        e->math.scale = tt_constant_bits(1.0 / arguments->fill, TT_FLOAT32);
         emit(e, TT_SCALE, 0);
     }
 }

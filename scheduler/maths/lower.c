@@ -74,20 +74,52 @@ static uint32_t far_loops(const lowerer *l, uint32_t s, tt_loop *loops) {
     return count;
 }
 
+/* What goes between a stream's far end and the stage: runs, in loops from there to here. */
+typedef struct transfer {
+    uint64_t run, bytes; /* of one run, and in the stage */
+    uint32_t count;
+    tt_loop loops[TT_MOST_AXES + 1];
+} transfer;
+
+/* How many of a loop's strides make up `stride`, if that leaves no gap after the loop; otherwise 0. */
+static uint64_t steps_within(const tt_loop *loop, tt_offset stride) {
+    const uint64_t steps = loop->from.chunks ? stride.chunks / loop->from.chunks : stride.bytes / loop->from.bytes;
+    return steps <= loop->count && tt_stride_follows(loop->from, steps, stride) ? steps : 0;
+}
+
+/* Returns the loop's stride in the stage. Where an operand's windows overlap, they do so there too. */
+static uint64_t add_loop(transfer *t, const tt_loop *loop, bool reads, uint32_t alignment) {
+    tt_loop *last = t->count ? &t->loops[t->count - 1] : NULL;
+    if (reads && !last && !loop->from.chunks && loop->from.bytes <= t->bytes) {
+        t->run += (uint64_t)(loop->count - 1) * loop->from.bytes;
+        return loop->from.bytes;
+    }
+    const uint64_t steps = reads && last ? steps_within(last, loop->from) : 0;
+    if (steps) {
+        last->count += (uint32_t)((loop->count - 1) * steps);
+        return steps * last->to.bytes;
+    }
+    const uint64_t stride = t->bytes + (loop->from.bytes - t->bytes) % alignment;
+    t->loops[t->count++] = (tt_loop){loop->count, loop->from, {0, (uint32_t)stride}};
+    return stride;
+}
+
 /* Sets a staged stream's strides, and returns the size of its halves. */
-static uint64_t lay_out(lowerer *l, uint32_t s) {
+static uint64_t lay_out(lowerer *l, uint32_t s, transfer *t) {
     const bool dram = s != TT_MATH_RESULT && tt_storage_of(l->task.vertices[s])->config.buffer_type == TT_DRAM;
     const uint32_t alignment = dram ? l->work->plan->machine->arch->dram_alignment : TT_NOC_ALIGNMENT;
     tt_loop loops[TT_MOST_AXES + 1];
-    uint64_t bytes = unit_of(&l->task, s, true);
+    t->run = unit_of(&l->task, s, false);
+    t->bytes = unit_of(&l->task, s, true);
+    t->count = 0;
     for (uint32_t i = 0; i <= l->task.rank; i++)
         l->near[s][i] = 0;
-    for (uint32_t i = 0, count = far_loops(l, s, loops); i < count; i++) {
-        const uint64_t stride = bytes + (loops[i].from.bytes - bytes) % alignment;
+    for (uint32_t i = 0, count = far_loops(l, s, loops); i < count && t->bytes < UINT32_MAX; i++) {
+        const uint64_t stride = add_loop(t, &loops[i], s != TT_MATH_RESULT, alignment);
         l->near[s][loops[i].to.chunks] = (uint32_t)stride;
-        bytes += (loops[i].count - 1) * stride;
+        t->bytes += (loops[i].count - 1) * stride;
     }
-    return tt_round_up(bytes + TT_BUFFER_ALIGNMENT - 1, TT_BUFFER_ALIGNMENT);
+    return tt_round_up(t->bytes + TT_BUFFER_ALIGNMENT - 1, TT_BUFFER_ALIGNMENT);
 }
 
 /* A matmul keeps its two loops over the result's matrix, whether or not it uses them. */
@@ -126,7 +158,8 @@ static bool fits(lowerer *l) {
             tiles *= l->counts[i];
     }
     TT_EACH_STREAM(s, task) {
-        const uint64_t half = l->staged[s] ? lay_out(l, s) : 0;
+        transfer t;
+        const uint64_t half = l->staged[s] ? lay_out(l, s, &t) : 0;
         l->draft.feeds[s].half_bytes = (uint32_t)half;
         bytes += 2 * half;
     }
@@ -149,7 +182,7 @@ static void grow(lowerer *l, uint32_t loop, uint32_t most) {
     l->counts[loop] = even > 1 && total % even ? good : even;
 }
 
-/* A few result tiles share each operand tile; then the reduction is made long, and then the rest. */
+/* In a matmul a few result tiles share each operand tile; then the reduction is made long, and then the rest. */
 static bool choose_block(lowerer *l) {
     enum { FIRST_TILES = 2 };
     const tt_task *task = &l->task;
@@ -162,8 +195,8 @@ static bool choose_block(lowerer *l) {
     if (!fits(l))
         return false;
     uint32_t seeded = 0;
-    for (uint32_t i = task->reduce_rank; i < task->rank && seeded < 2 && task->reduce_rank; i++) {
-        if (task->math.reduction != TT_MATMUL || reserved_slot(task, i) != TT_NONE) {
+    for (uint32_t i = task->reduce_rank; i < task->rank && seeded < 2; i++) {
+        if (reserved_slot(task, i) != TT_NONE) {
             grow(l, i, FIRST_TILES);
             seeded++;
         }
@@ -177,14 +210,12 @@ static bool choose_block(lowerer *l) {
 
 static void add_transfer(lowerer *l, uint32_t s) {
     tt_move_draft *feed = &l->draft.feeds[s];
-    tt_loop loops[TT_MOST_AXES + 1];
-    uint32_t count = far_loops(l, s, loops), run = unit_of(&l->task, s, false);
-    for (tt_loop *loop = loops; loop < loops + count; loop++) {
-        const tt_offset near = {0, l->near[s][loop->to.chunks]};
-        *loop =
-            s == TT_MATH_RESULT ? (tt_loop){loop->count, near, loop->from} : (tt_loop){loop->count, loop->from, near};
-    }
-    count = tt_loops_merge(loops, count);
+    transfer t;
+    lay_out(l, s, &t);
+    tt_loop *loops = t.loops;
+    for (uint32_t i = 0; i < t.count && s == TT_MATH_RESULT; i++)
+        loops[i] = (tt_loop){loops[i].count, loops[i].to, loops[i].from};
+    const uint32_t count = tt_loops_merge(loops, t.count), run = (uint32_t)t.run;
     const bool runs =
         count && !loops->from.chunks && !loops->to.chunks && loops->from.bytes == run && loops->to.bytes == run;
     tt_step *step = &feed->steps[feed->step_count++].step;

@@ -17,6 +17,14 @@ static tt_vertex *source_of(const reviser *r, tt_operand operand) {
     return vertex->stored ? tt_source_for(r->leader, vertex) : vertex;
 }
 
+/* The same, or where that is only a rewrite's view of a stored vertex, that vertex. */
+static tt_vertex *viewed_by(const reviser *r, tt_operand operand) {
+    tt_vertex *vertex = tt_operand_vertex(operand);
+    while (!vertex->stored && vertex->derived && vertex->tensor.input_count == 1)
+        vertex = tt_input(vertex, 0);
+    return vertex->stored ? tt_source_for(r->leader, vertex) : vertex;
+}
+
 static tt_type plain_type(const tt_type *type) {
     tt_type plain = *type;
     if (tt_is_tiled(type)) {
@@ -53,7 +61,7 @@ static bool has_its_storage(const tt_vertex *vertex) {
 static bool is_settled(const reviser *r) {
     bool settled = has_its_storage(r->expression.root);
     for (uint32_t i = 0; i < r->expression.math.operand_count; i++)
-        settled &= has_its_storage(source_of(r, r->expression.operands[i]));
+        settled &= has_its_storage(viewed_by(r, r->expression.operands[i]));
     return settled;
 }
 
@@ -94,6 +102,15 @@ static tt_status mend_operands(reviser *r, fault which) {
     return TT_OK;
 }
 
+static void interleave_viewed(reviser *r) {
+    for (uint32_t i = 0; i < r->expression.math.operand_count; i++) {
+        tt_vertex *viewed = viewed_by(r, r->expression.operands[i]);
+        if (viewed->stored && tt_is_tiled(&viewed->tensor.type) && !tt_memory_is_pinned(&viewed->tensor.memory) &&
+            has_fault(viewed, CUT_REDUCTION, tt_is_reduced(&r->expression, i)))
+            interleave(r, viewed);
+    }
+}
+
 static tt_status mend_result(reviser *r, tt_vertex *result) {
     const tt_type *old = &result->tensor.type;
     const bool odd = has_fault(result, ODD_TILES, false) || old->pad_value != 0;
@@ -125,6 +142,8 @@ tt_status tt_revise_maths(tt_plan *plan, tt_vertex *leader, const tt_obstacles *
     TT_TRY(mend_operands(&r, ODD_TILES));
     if (!r.changed && obstacles->split_reduction)
         TT_TRY(mend_operands(&r, CUT_REDUCTION));
+    if (!r.changed && obstacles->split_reduction)
+        interleave_viewed(&r);
     if (!r.changed && obstacles->split_reduction)
         store_operands(&r, true);
     if (!r.changed && maths != leader)

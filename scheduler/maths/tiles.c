@@ -108,12 +108,12 @@ static bool can_follow(const finder *f, const tt_task_loop *loop, int direction,
     return true;
 }
 
-/* A loop that leaves a chunk would take a tile's rows from several cores. */
+/* A loop that leaves a chunk would take a tile's rows from several cores or, which is worse, give them to several. */
 static uint64_t merit(const tt_task *task, const tt_task_loop *loop) {
-    bool stays = true;
+    bool stays[] = {true, true};
     TT_EACH_STREAM(s, task)
-    stays &= !loop->strides[s].chunks || !tt_storage_of(task->vertices[s])->config.shard_rank;
-    return (uint64_t)stays << 32 | loop->count;
+    stays[s == TT_MATH_RESULT] &= !loop->strides[s].chunks || !tt_storage_of(task->vertices[s])->config.shard_rank;
+    return (uint64_t)(stays[0] + 2 * stays[1]) << 32 | loop->count;
 }
 
 /* Where no stream's tiles say which loop runs along a direction, the best that can does. */

@@ -202,3 +202,13 @@ tt_memory_config *tt_derive_hint(tt_deriver *d, tt_memory_layout layout, const u
     memcpy(hint->shard, shard, rank * sizeof *shard);
     return hint;
 }
+
+const tt_memory_config *tt_derive_spread(tt_deriver *d, tt_memory_layout layout, const uint32_t *shard, uint32_t rank,
+                                         uint32_t count) {
+    tt_core *cores = NULL;
+    const tt_memory_config *hint =
+        d->origin->workers.count ? NULL : tt_derive_hint(d, layout, shard, rank, count, &cores);
+    for (uint32_t i = 0; hint && i < count; i++)
+        cores[i] = tt_plan_worker(d->plan, i);
+    return hint;
+}

@@ -2,10 +2,8 @@
  * its windows reach. A large window is taken along the width first, and then along the height. */
 #include <math.h>
 
-#include "graph/ops/ops.h"
-#include "scheduler/rewrite/rewrite.h"
+#include "scheduler/rewrite/pool.h"
 
-enum { N, H, W, C };
 enum { SLAB = 1, SLAB_H, SLAB_W, SLAB_RANK = 5 }; /* slabs are [N, slabs, H, W, C] */
 
 /* Slab s starts at row s * arguments.step[H] of the image. */
@@ -25,9 +23,8 @@ typedef struct plan {
     uint32_t channels;         /* on one core */
 } plan;
 
-/* How much of the input `count` windows cover. */
 static int64_t reach(const plan *p, int dim, int64_t count) {
-    return (count - 1) * p->window->step[dim] + (int64_t)(p->window->window[dim] - 1) * p->window->dilation[dim] + 1;
+    return tt_window_reach(p->window, dim, count);
 }
 
 /* Channels are split first, as that needs no neighbours. */
@@ -47,13 +44,7 @@ static const tt_memory_config *hint_slabs(const plan *p, uint32_t pixels) {
     const uint32_t slabs = p->pool.in[N] * p->slabs,
                    each = (uint32_t)tt_ceil_div(slabs, tt_plan_workers(whole) / across);
     const uint32_t count = (uint32_t)tt_ceil_div(slabs, each) * across;
-    tt_core *cores = NULL;
-    const tt_memory_config *hint = NULL;
-    if (!p->d->origin->workers.count && !p->d->status)
-        hint = tt_derive_hint(p->d, TT_BLOCK_SHARDED, (uint32_t[]){each * pixels, p->channels}, 2, count, &cores);
-    for (uint32_t i = 0; hint && i < count; i++)
-        cores[i] = tt_plan_worker(whole, i);
-    return hint;
+    return tt_derive_spread(p->d, TT_BLOCK_SHARDED, (uint32_t[]){each * pixels, p->channels}, 2, count);
 }
 
 static tt_vertex *keep_in_slabs(const plan *p, tt_vertex *step, const char *role) {
@@ -61,16 +52,14 @@ static tt_vertex *keep_in_slabs(const plan *p, tt_vertex *step, const char *role
     const tt_memory_config *hint = hint_slabs(p, shape[SLAB_H] * shape[SLAB_W]);
     tt_vertex *kept = tt_derive_kept(p->d, step, role, hint);
     kept->resident = hint;
+    kept->dealt_rows = hint ? shape[SLAB_H] * shape[SLAB_W] : 0;
     return kept;
 }
 
-static tt_vertex *take_slabs(plan *p, tt_vertex *input) {
+static tt_vertex *take_slabs(plan *p, tt_vertex *image) {
     const tt_pool *pool = &p->pool;
-    tt_type type = input->tensor.type;
-    tt_type_set_layout(&type, TT_ROW_MAJOR_LAYOUT);
+    tt_type type = image->tensor.type;
     int64_t shape[] = {pool->in[N], pool->in[H], pool->in[W], pool->in[C]};
-    type = tt_derive_shape(p->d, &type, shape, 4);
-    tt_vertex *image = tt_derive_copy(p->d, input, &type);
 
     const bool pads = pool->padding[H] || pool->padding[W] || reach(p, H, pool->out[H]) > shape[H] ||
                       reach(p, W, pool->out[W]) > shape[W];
@@ -107,16 +96,15 @@ static tt_vertex *take_maxima(const plan *p, tt_vertex *slabs, int first, int la
 }
 
 tt_vertex *tt_rewrite_pool(tt_deriver *d, tt_vertex *const *inputs) {
-    enum { COST_OF_A_PASS = 4 }; /* in loads for each value */
     plan p = {d, &d->origin->arguments, tt_pool_of(d->origin), 1};
     p.slab_rows = p.pool.out[H];
-    tt_vertex *value = take_slabs(&p, inputs[0]);
+    tt_vertex *value = tt_pool_in_place(d, inputs[0]);
+    if (value)
+        return value;
+    value = take_slabs(&p, tt_derive_images(d, inputs[0], p.pool.in));
     if (d->status)
         return value;
-    const uint64_t down = p.window->window[H], across = p.window->window[W];
-    const uint64_t rows = value->tensor.type.shape[SLAB_H];
-    if (p.channels && value->kept &&
-        rows * across + p.slab_rows * (down + COST_OF_A_PASS) < p.slab_rows * down * across)
+    if (p.channels && value->kept && tt_is_separable(p.window, value->tensor.type.shape[SLAB_H], p.slab_rows))
         value = take_maxima(&p, keep_in_slabs(&p, take_maxima(&p, value, W, W), "maxima along the width"), H, H);
     else
         value = take_maxima(&p, value, H, W);

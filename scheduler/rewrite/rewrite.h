@@ -41,6 +41,10 @@ tt_vertex *tt_derive_tiles(tt_deriver *d, tt_vertex *input, bool zeros);
 tt_memory_config *tt_derive_hint(tt_deriver *d, tt_memory_layout layout, const uint32_t *shard, uint32_t rank,
                                  uint32_t count, tt_core **cores);
 
+/* The same on the first `count` workers; also NULL if the node is confined to some. */
+const tt_memory_config *tt_derive_spread(tt_deriver *d, tt_memory_layout layout, const uint32_t *shard, uint32_t rank,
+                                         uint32_t count);
+
 tt_vertex *tt_rewrite_reduction(tt_deriver *d, tt_vertex *const *inputs);
 tt_vertex *tt_rewrite_pool(tt_deriver *d, tt_vertex *const *inputs);
 tt_vertex *tt_rewrite_matmul(tt_deriver *d, tt_vertex *const *inputs);

@@ -1,0 +1,54 @@
+/* Kinds of work for which an obvious plan is many times too slow. Each is also held against the reference. */
+#include <criterion/criterion.h>
+#include <inttypes.h>
+
+#include "hal/program.h"
+#include "tests/support/judge.h"
+#include "tests/support/plan_text.h"
+
+#define POOL(n, h, w, c, keys)                                                                                         \
+    GRAPH("{'name': 'x', 'shape': [" #n ", " #h ", " #w ", " #c "], 'dtype': 'bfloat16', " ROWS "}",                   \
+          NODE("y", "max_pool2d", "'x'",                                                                               \
+               ", 'batch_size': " #n ", 'input_h': " #h ", 'input_w': " #w ", 'channels': " #c ", " keys))
+#define ONE(shape, layout, op, keys) GRAPH(INPUT("x", shape, layout), NODE("y", op, "'x'", keys))
+
+// clang-format off
+static const struct {
+    const char *why, *graph;
+    size_t buffers;
+    uint64_t cycles; /* the most of each */
+} kinds[] = {
+    {"windows that do not overlap", POOL(1, 250, 128, 64, "'kernel_size': [2]"), 2, 10000},
+    {"whole images on a core", POOL(30, 57, 61, 72, "'kernel_size': [3], 'stride': [2], 'padding': [1]"), 2, 160000},
+    {"windows across dealt rows", POOL(1, 480, 129, 64, "'kernel_size': [3], 'stride': [2], 'padding': [1], 'dilation': [2, 1], 'ceil_mode': true"), 2, 80000},
+    {"a large window", POOL(1, 480, 129, 64, "'kernel_size': [5], 'stride': [1], 'padding': [2]"), 3, 230000},
+    {"a prime number of tiles", ONE("[1021, 517]", TILES, "sum", ", 'dim': 1, 'keepdim': true"), 2, 4500},
+    {"the same, pinned", ONE("[1021, 517]", TILES IN_DRAM, "mean", ", 'dim': 1, 'keepdim': true"), 3, 22000},
+    {"a tall tensor", ONE("[20011, 50]", TILES, "mean", ", 'dim': 0"), 3, 15000},
+    {"the same, in rows", ONE("[20000, 64]", ROWS, "sum", ", 'dim': 0"), 4, 30000},
+    {"a long batch", ONE("[1021, 32, 32]", TILES, "max", ", 'dim': 0"), 3, 25000},
+    {"all of a vector", ONE("[20011]", TILES, "max", ""), 3, 30000},
+    {"wide padding", ONE("[256, 256]", ROWS, "pad", ", 'padding': [[256, 256], [256, 256]], 'value': 1"), 2, 4000},
+};
+// clang-format on
+
+static uint64_t cycles_of(const tt_program *program) {
+    tt_estimate *estimate = NULL;
+    cr_assert_null(tt_program_estimate(program, NULL, &estimate));
+    const uint64_t cycles = tt_estimate_prediction(estimate)->cycles;
+    tt_estimate_free(estimate);
+    return cycles;
+}
+
+Test(schedule_speed, each_kind_is_right_and_quick) {
+    for (size_t i = 0; i < TT_COUNT(kinds); i++) {
+        tt_program *program = program_of(kinds[i].graph, true);
+        tt_status status = judge_program(program, NULL);
+        cr_assert_null(status, "%s: %s", kinds[i].why, tt_status_message(status));
+        cr_expect_leq(program->buffers.count, kinds[i].buffers, "%s: %zu buffers", kinds[i].why,
+                      program->buffers.count);
+        const uint64_t cycles = cycles_of(program);
+        cr_expect_leq(cycles, kinds[i].cycles, "%s: %" PRIu64 " cycles", kinds[i].why, cycles);
+        tt_program_free(program);
+    }
+}
