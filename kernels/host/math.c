@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "kernels/host/block.h"
+#include "kernels/number.h"
 
 enum { TILES_AHEAD = 2, ELEMENTS = TT_TILE * TT_TILE };
 
@@ -11,7 +12,9 @@ void tt_find_target(const tt_block_work *it, uint32_t index, tt_target *at) {
     uint32_t places[TT_MATH_LOOPS], blocks = index;
 #pragma GCC unroll 4
     for (uint32_t loop = TT_REDUCE_LOOPS; loop < TT_MATH_LOOPS; loop++) {
-        const uint32_t count = it->math->counts[loop], outer = count == 1 ? blocks : blocks / count;
+        const uint32_t count = it->math->counts[loop], outer = blocks < count ? 0
+                                                               : count == 1   ? blocks
+                                                                              : blocks / count;
         places[loop] = blocks - outer * count;
         blocks = outer;
     }
@@ -110,7 +113,7 @@ void tt_finish_tile(tt_block_work *it, const tt_target *at, const tt_view *reduc
     if (reduced)
         views[TT_REDUCED] = *reduced;
     uint8_t *to = it->l1 + at->addresses[TT_MATH_RESULT];
-    const bool blocks = tt_is_block_float(result->type), streaming = streams_result(it);
+    const bool blocks = tt_is_block_float(result->type), streaming = streams_result(it) && !it->evaluation.streaming;
     out->start = blocks || streaming ? (uint8_t *)&room[TT_MATH_RESULT] : to;
     if (result->form == TT_FACES && math->rows < TT_TILE)
         memset(out->start, 0, tt_tile_bytes(out->type, ELEMENTS));
@@ -137,6 +140,24 @@ static void evaluate_block(tt_block_work *it) {
     }
 }
 
+static bool is_flat(const tt_block_work *it) {
+    const tt_math *math = it->math;
+    bool flat = !math->reduction && math->rows == TT_TILE && math->columns == TT_TILE &&
+                (math->scale & ~TT_SIGN_BIT) <= TT_INFINITY_BITS;
+    for (uint32_t s = 0; s < TT_MATH_STREAMS; s++)
+        if (it->loaded >> s & 1 || s == TT_MATH_RESULT)
+            flat &= math->streams[s].type == TT_BFLOAT16 && math->streams[s].form == TT_FACES;
+    return flat;
+}
+
+/* Streaming stores need it. */
+static bool result_is_on_lines(const tt_block_work *it) {
+    uintptr_t bits = (uintptr_t)(it->l1 + it->block->addresses[TT_MATH_RESULT]);
+    for (uint32_t loop = TT_REDUCE_LOOPS; loop < TT_MATH_LOOPS; loop++)
+        bits |= it->math->streams[TT_MATH_RESULT].strides[loop];
+    return bits % TT_CACHE_LINE == 0;
+}
+
 static void prepare_program(tt_block_work *it) {
     const tt_math *math = it->math;
     tt_evaluation *program = &it->evaluation;
@@ -154,6 +175,8 @@ static void prepare_program(tt_block_work *it) {
         program->instructions[program->instruction_count++] = *next;
         it->loaded |= next->operation == TT_LOAD ? 1U << next->operand : 0;
     }
+    program->flat = is_flat(it);
+    program->streaming = program->flat && streams_result(it) && result_is_on_lines(it);
 }
 
 void tt_host_math(const tt_math *math, const tt_math_block *block, uint8_t *l1, const tt_host_feeds *feeds) {

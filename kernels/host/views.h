@@ -37,6 +37,8 @@ struct tt_evaluation {
     tt_view views[TT_REDUCED + 1];
     tt_instruction instructions[TT_MOST_INSTRUCTIONS + 1];
     uint32_t instruction_count, scale, rows, columns;
+    bool flat;      /* the result is a whole bfloat16 tile, and so is each operand unless it repeats */
+    bool streaming; /* only if it is flat */
     tt_lookahead *ahead;
 };
 

@@ -58,16 +58,30 @@ INLINE void silu(floats *x, size_t count) {
         x[i] /= 1 + power[i];
 }
 
+/* e^(-x^2 / 2) = 2^n 2^r, likewise. The square is rounded, so it needs no finer reduction. Of a NaN it is 0. */
+INLINE void bell_curve(floats *bell, const floats *x, size_t count) {
+    static const float factors[] = {0.00132647273F, 0.00967151299F, 0.0555073358F, 0.240222424F, 0.693147004F, 1};
+    const floats scale = all(-0.721347511F); /* -1 / (2 ln 2) */
+    floats n[BUNCH], r[BUNCH];
+    EACH_OF (i, count)
+        r[i] = (floats)smaller((words)(x[i] * x[i]), (words)all(256));
+    EACH_OF (i, count)
+        n[i] = multiply_add(r[i], scale, all(ROUNDER)) - ROUNDER;
+    EACH_OF (i, count)
+        r[i] = multiply_add(r[i], scale, -n[i]);
+    polynomial(bell, r, count, factors, sizeof factors / sizeof *factors);
+    EACH_OF (i, count)
+        bell[i] = times_power_of_two(bell[i], n[i]);
+}
+
 /* The normal distribution's tail beyond |x| is e^(-x^2 / 2) times a polynomial in 1 / (1 + 5 |x| / 16). */
 INLINE void gelu(floats *x, size_t count) {
     static const float factors[] = {0.0353809148F, -0.136031449F, 0.14076899F,  -0.00491935201F,
                                     0.105621912F,  0.109602436F,  0.124915108F, 0.124661542F};
     floats t[BUNCH], power[BUNCH], sum[BUNCH];
-    EACH_OF (i, count) {
+    EACH_OF (i, count)
         t[i] = 1 / multiply_add((floats)((words)x[i] & ~TT_SIGN_BIT), all(0.3125F), all(1));
-        power[i] = x[i] * x[i] * -0.5F;
-    }
-    exponential(power, count);
+    bell_curve(power, x, count);
     polynomial(sum, t, count, factors, sizeof factors / sizeof *factors);
     EACH_OF (i, count) {
         const floats tail = power[i] * t[i] * sum[i];
@@ -90,7 +104,11 @@ INLINE void apply_function(tt_operation function, floats *x, size_t count) {
 }
 
 INLINE floats relu(floats x) {
+#if VECTOR_BYTES == 64
+    return _mm512_maskz_mov_ps(_mm512_cmpnle_ps_mask(x, all(0)), x);
+#else
     return (floats)((words)x & ~(words)(x <= 0));
+#endif
 }
 
 /* Unsigned keys in the order of the values, from 0 for -infinity up to +infinity, and then every NaN. */

@@ -34,17 +34,27 @@ INLINE words to_floats(words value, tt_dtype type) {
                                      : __builtin_convertvector((integers)value, floats));
 }
 
-/* Leaves the nearest bfloat16 in the upper half of each lane. GCC makes poor use of AVX-512's masks by itself. */
-INLINE words round_upper_half(words value) {
+/* Leaves the nearest bfloat16 in the upper half of each lane. A NaN stays one only if its lower half is 0. GCC makes
+ * poor use of AVX-512's masks by itself. */
+INLINE words round_number(words value) {
 #if VECTOR_BYTES == 64
     const __m512i bits = (__m512i)value;
-    const __m512i rounded =
-        _mm512_mask_add_epi32((__m512i)(value + 0x7fff), _mm512_test_epi32_mask(bits, _mm512_set1_epi32(0x10000)), bits,
-                              _mm512_set1_epi32(0x8000));
-    return (words)_mm512_mask_or_epi32(rounded, _mm512_cmpunord_ps_mask((floats)value, (floats)value), bits,
+    return (words)_mm512_mask_add_epi32((__m512i)(value + 0x7fff),
+                                        _mm512_test_epi32_mask(bits, _mm512_set1_epi32(0x10000)), bits,
+                                        _mm512_set1_epi32(0x8000));
+#else
+    return value + 0x7fff + (value >> 16 & 1);
+#endif
+}
+
+/* The same for any NaN. */
+INLINE words round_upper_half(words value) {
+#if VECTOR_BYTES == 64
+    return (words)_mm512_mask_or_epi32((__m512i)round_number(value),
+                                       _mm512_cmpunord_ps_mask((floats)value, (floats)value), (__m512i)value,
                                        _mm512_set1_epi32(0x400000));
 #else
-    return choose(are_nan(value), value | 0x400000, value + 0x7fff + (value >> 16 & 1));
+    return choose(are_nan(value), value | 0x400000, round_number(value));
 #endif
 }
 

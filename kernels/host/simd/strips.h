@@ -76,14 +76,74 @@ INLINE void store_strip(floats *strip, const tt_view *view, uint32_t columns, ui
         store_typed_strip(strip, to, view->strides, TT_FLOAT32, rows);
 }
 
+/* ---- Flat strips ----
+ * Where all tiles are whole and bfloat16, their values may be taken in any order. A strip is then as many bytes as they
+ * lie, and a vector has every second value of them. Any NaN is an operand's or the processor's own, so its lower half
+ * is 0. */
+
+enum { FLAT_ROW = TT_FACE * 2, FLAT_FACE = TT_FACE * FLAT_ROW };
+
+/* A vector of the face's row at `row`, from byte `at` of the face on, where each row is that one. */
+INLINE words repeat_row(const uint8_t *row, size_t at) {
+#if VECTOR_BYTES > 32
+    (void)at;
+    return (words)_mm512_broadcast_i64x4(_mm256_loadu_si256((const void *)row));
+#else
+    return load_low(row + at % FLAT_ROW, VECTOR_BYTES);
+#endif
+}
+
+/* In float32: for each pair of a vector that starts in `row`, the first value of its row. Rows are `pitch` apart. */
+INLINE words repeat_column(const uint8_t *row, size_t pitch) {
+    const words first = everywhere(*(const uint32_t *)row) << 16;
+#if VECTOR_BYTES > 32
+    return (words)_mm512_mask_slli_epi32((__m512i)first, 0xff00, (__m512i)everywhere(*(const uint32_t *)(row + pitch)),
+                                         16);
+#else
+    (void)pitch;
+    return first;
+#endif
+}
+
+INLINE void split_pairs(floats *two, words pairs) {
+    two[0] = (floats)(pairs << 16);
+    two[1] = (floats)(pairs & 0xffff0000);
+}
+
+INLINE void load_flat_strip(floats *strip, const tt_view *view, size_t at) {
+    const size_t face = at / FLAT_FACE, pitch = view->strides.row;
+    if (view->repeats_column) {
+        const uint8_t *top = view->start + face / 2 * view->strides.down + at % FLAT_FACE / FLAT_ROW * pitch;
+        EACH_OF (i, STRIP / 2)
+            strip[2 * i] = strip[2 * i + 1] = (floats)repeat_column(top + i * VECTOR_BYTES / FLAT_ROW * pitch, pitch);
+    } else if (!pitch) {
+        EACH_OF (i, STRIP / 2)
+            split_pairs(strip + 2 * i, repeat_row(view->start + face % 2 * FLAT_FACE, i * VECTOR_BYTES));
+    } else {
+        EACH_OF (i, STRIP / 2)
+            split_pairs(strip + 2 * i, load_low(view->start + at + i * VECTOR_BYTES, VECTOR_BYTES));
+    }
+}
+
+INLINE void store_flat_strip(const floats *strip, uint8_t *to, bool streaming) {
+    EACH_OF (i, STRIP / 2) {
+        const words even = round_number((words)strip[2 * i]), odd = round_number((words)strip[2 * i + 1]);
+        store_low(to + i * VECTOR_BYTES, even >> 16 | (odd & 0xffff0000), VECTOR_BYTES, streaming);
+    }
+}
+
 /* ---- Programs ---- */
 
+INLINE void load_operand(floats *strip, const tt_view *view, uint32_t row, uint32_t rows, bool flat) {
+    flat ? load_flat_strip(strip, view, (size_t)row * 2 * FLAT_ROW) : load_strip(strip, view, row, rows);
+}
+
 /* The top of the stack stays in registers. */
-INLINE void evaluate_strip(const tt_evaluation *job, uint32_t row, uint32_t rows) {
+INLINE void evaluate_strip(const tt_evaluation *job, uint32_t row, uint32_t rows, bool flat) {
     floats top[STRIP], under[TT_MATH_STACK - 1][STRIP], (*below)[STRIP] = under;
     if (tt_looks_ahead(job->ahead))
         tt_look_ahead(job->ahead);
-    load_strip(top, &job->views[job->instructions[0].operand], row, rows);
+    load_operand(top, &job->views[job->instructions[0].operand], row, rows, flat);
     for (const tt_instruction *it = job->instructions + 1; it < job->instructions + job->instruction_count; it++) {
 #define SET_TOP(operation, pops, value)                                                                                \
     case operation:                                                                                                    \
@@ -98,7 +158,8 @@ INLINE void evaluate_strip(const tt_evaluation *job, uint32_t row, uint32_t rows
             SET_TOP(TT_MULTIPLY, 1, (*below)[i] * top[i]);
             SET_TOP(TT_RELU, 0, relu(top[i]));
             SET_TOP(TT_SCALE, 0, top[i] * (floats)everywhere(job->scale));
-            SET_TOP(TT_ROUND, 0, (floats)(round_upper_half((words)top[i]) & 0xffff0000));
+            SET_TOP(TT_ROUND, 0,
+                    (floats)((flat ? round_number((words)top[i]) : round_upper_half((words)top[i])) & 0xffff0000));
         case TT_SILU:
         case TT_GELU:
         case TT_EXP:
@@ -108,18 +169,33 @@ INLINE void evaluate_strip(const tt_evaluation *job, uint32_t row, uint32_t rows
             EACH_VECTOR (i, rows)
                 (*below)[i] = top[i];
             below++;
-            load_strip(top, &job->views[it->operand], row, rows);
+            load_operand(top, &job->views[it->operand], row, rows, flat);
         }
     }
-    store_strip(top, &job->views[TT_MATH_RESULT], job->columns, row, rows);
+    const tt_view *result = &job->views[TT_MATH_RESULT];
+    if (!flat)
+        store_strip(top, result, job->columns, row, rows);
+    else if (job->streaming)
+        store_flat_strip(top, result->start + (size_t)row * 2 * FLAT_ROW, true);
+    else
+        store_flat_strip(top, result->start + (size_t)row * 2 * FLAT_ROW, false);
+}
+
+static __attribute__((noinline)) void evaluate_flat(const tt_evaluation *job) {
+    for (uint32_t row = 0; row < TT_TILE; row += STRIP_ROWS)
+        evaluate_strip(job, row, STRIP_ROWS, true);
 }
 
 static void evaluate(const tt_evaluation *job) {
+    if (job->flat) {
+        evaluate_flat(job);
+        return;
+    }
     uint32_t row = 0;
     for (; row + STRIP_ROWS <= job->rows; row += STRIP_ROWS)
-        evaluate_strip(job, row, STRIP_ROWS);
+        evaluate_strip(job, row, STRIP_ROWS, false);
     for (; STRIP_ROWS > 1 && row < job->rows; row++)
-        evaluate_strip(job, row, 1);
+        evaluate_strip(job, row, 1, false);
 }
 
 /* ---- Sums and maxima ---- */
