@@ -11,6 +11,9 @@ typedef struct tt_bits {
     uint64_t words[TT_BITS_WORDS];
 } tt_bits;
 
+/* The sets of one member. Copying one is faster than setting a word and then reading all. */
+extern const tt_bits tt_bits_alone[TT_BITS];
+
 static inline void tt_bits_add(tt_bits *set, uint32_t bit) {
     set->words[bit / 64] |= (uint64_t)1 << (bit % 64);
 }
@@ -24,9 +27,7 @@ static inline bool tt_bits_has(const tt_bits *set, uint32_t bit) {
 }
 
 static inline tt_bits tt_bits_of(uint32_t bit) {
-    tt_bits set = {0};
-    tt_bits_add(&set, bit);
-    return set;
+    return tt_bits_alone[bit];
 }
 
 static inline void tt_bits_join(tt_bits *set, const tt_bits *other) {

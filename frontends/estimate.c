@@ -64,7 +64,8 @@ static tt_status save(const char *path, tt_text *text, tt_status status) {
 
 static tt_status fill_in(tt_estimate *e, const tt_estimate_options *options) {
     const tt_arch *arch = e->program->machine.arch;
-    TT_TRY(tt_time_program(e->program, tt_costs_of(arch), options->noc_trace != NULL, &e->arena, &e->timing));
+    TT_TRY(tt_time_program(e->program, tt_costs_of(arch), options->noc_trace ? TT_WITH_TRANSFERS : TT_WITH_CAUSES,
+                           &e->arena, &e->timing));
     TT_TRY(tt_find_bound(e->program, &e->timing, &e->bound));
     find_busiest_links(e);
     find_busiest_cores(e);

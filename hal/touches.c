@@ -2,18 +2,10 @@
 
 #include "base/map.h"
 
-/* Most touches are of one node, and share these sets. */
-#define ONE(node)                                                                                                      \
-    { .words[(node) / 64] = (uint64_t)1 << (node) % 64 }
-#define FOUR(node) ONE(node), ONE((node) + 1), ONE((node) + 2), ONE((node) + 3)
-#define SIXTEEN(node) FOUR(node), FOUR((node) + 4), FOUR((node) + 8), FOUR((node) + 12)
-#define WORD(node) SIXTEEN(node), SIXTEEN((node) + 16), SIXTEEN((node) + 32), SIXTEEN((node) + 48)
-static const tt_bits single[TT_BITS] = {WORD(0), WORD(64), WORD(128), WORD(192)};
-
-/* NULL unless there is exactly one. */
+/* Most touches are of one node, and need no set of their own. NULL for the others. */
 static const tt_bits *shared_set(const tt_bits *nodes) {
     const uint32_t first = tt_bits_next(nodes, 0);
-    return first < TT_BITS && tt_bits_within(nodes, &single[first]) ? &single[first] : NULL;
+    return first < TT_BITS && tt_bits_within(nodes, &tt_bits_alone[first]) ? &tt_bits_alone[first] : NULL;
 }
 
 /* Uses the runs that the list has before it makes more. Returns the touch's place, or NULL if memory runs out. */

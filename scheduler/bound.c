@@ -1,5 +1,6 @@
 #include "scheduler/bound.h"
 
+#include "base/map.h"
 #include "hal/access.h"
 #include "hal/routes.h"
 #include "kernels/walk.h"
@@ -171,20 +172,30 @@ static void cut_chips(bounder *b, const tt_bits *inside) {
                                    others ? tt_label_of(" and %u near it", others).text : "");
 }
 
+/* Many links give the same cut. */
+static tt_status cut_once(bounder *b, tt_map *done, const tt_bits *inside) {
+    const size_t before = done->count;
+    TT_TRY(tt_map_intern(done, &b->arena, inside, sizeof *inside, &(uint32_t){0}));
+    if (done->count > before)
+        cut_chips(b, inside);
+    return TT_OK;
+}
+
 /* Each link parts the chips that are nearer to one end from the rest. */
 static tt_status bound_machine(bounder *b) {
     const tt_machine *machine = &b->program->machine;
     const uint32_t count = machine->chip_count;
     tt_network network;
+    tt_map done = {0};
     uint32_t *hops = NULL;
     TT_TRY(tt_chip_network(machine, &b->arena, &network, &hops));
     TT_EACH (edge, network.edges) {
         tt_bits near = tt_bits_of(edge->from);
-        cut_chips(b, &near);
+        TT_TRY(cut_once(b, &done, &near));
         for (uint32_t chip = 0; chip < count; chip++)
             if (hops[edge->from * count + chip] < hops[edge->to * count + chip])
                 tt_bits_add(&near, chip);
-        cut_chips(b, &near);
+        TT_TRY(cut_once(b, &done, &near));
     }
     return TT_OK;
 }
@@ -200,7 +211,8 @@ static tt_status find(bounder *b, const tt_timing *timing) {
     if (b->demands.count)
         TT_TRY(bound_machine(b));
     for (uint32_t chip = 0; chip < program->machine.chip_count; chip++)
-        TT_TRY(bound_chip(b, chip, &timing->chips[chip]));
+        if (timing->chips[chip].traffic)
+            TT_TRY(bound_chip(b, chip, &timing->chips[chip]));
     return TT_OK;
 }
 

@@ -42,6 +42,7 @@ struct tt_vertex {
     bool fetched;       /* it is such a copy */
     bool decodes;       /* it reads bfloat16 copies of its block-float sources */
     bool unbounded;     /* it may have any number of pieces */
+    bool cleared;       /* its pass met no obstacle when it was last traced */
     tt_vertices copies; /* of this vertex, for passes that fetch or decode */
     tt_vertices before; /* vertices that were added, and must go in front of this one */
 

@@ -85,7 +85,7 @@ static tt_status time_trial(const tt_traffic *t, tt_program *program, trial *it)
     enum { SQUARINGS = 5 };
     tt_timing timing;
     TT_TRY(make_program(t, &it->errands, program));
-    TT_TRY(tt_time_program(program, t->loads.costs, false, &program->arena, &timing));
+    TT_TRY(tt_time_program(program, t->loads.costs, TT_ONLY_TIMES, &program->arena, &timing));
     *it = (trial){it->errands, timing.cycles};
     TT_EACH (lane, program->lanes) {
         const uint64_t end = timing.cores[lane - program->lanes.items].end;

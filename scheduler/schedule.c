@@ -38,17 +38,22 @@ static bool is_all_sent(const tt_vertex *leader, const tt_pieces *pieces) {
     return sent;
 }
 
+static tt_status trace(emitter *e, tt_vertex *leader, tt_arena *scratch, tt_pieces *pieces, tt_tasks *tasks) {
+    tt_obstacles found;
+    TT_TRY(tt_trace_pass(leader, scratch, pieces, tasks, &found));
+    leader->cleared = !tt_is_obstructed(&found);
+    if (!leader->cleared)
+        TT_PUSH(&e->plan->round_arena, e->revisions, (revision){leader, found});
+    return TT_OK;
+}
+
 static tt_status emit_wave(emitter *e, tt_vertices leaders, tt_arena *scratch) {
     tt_pieces *pieces = NULL;
     tt_tasks *tasks = NULL;
     TT_NEW(scratch, pieces, leaders.count);
     TT_NEW(scratch, tasks, leaders.count);
-    for (size_t i = 0; i < leaders.count; i++) {
-        tt_obstacles found;
-        TT_TRY(tt_trace_pass(leaders.items[i], scratch, &pieces[i], &tasks[i], &found));
-        if (tt_is_obstructed(&found))
-            TT_PUSH(&e->plan->round_arena, e->revisions, (revision){leaders.items[i], found});
-    }
+    for (size_t i = 0; i < leaders.count; i++)
+        TT_TRY(trace(e, leaders.items[i], scratch, &pieces[i], &tasks[i]));
     if (e->revisions.count)
         return TT_OK;
     TT_TRY(tt_send_wave(&e->work, leaders, pieces, scratch));
@@ -71,6 +76,48 @@ static tt_status copy_machine(const tt_machine *machine, tt_program *program) {
     return program->machine.name && program->machine.chips ? TT_OK : tt_no_memory();
 }
 
+static bool is_in_doubt(const tt_vertex *leader) {
+    return leader->tensor.op && !leader->cleared;
+}
+
+/* A long chain takes a round for each tensor that must be stored. So where few passes are new or revised, those are
+ * tried first, and the rest only once they are clear. */
+static tt_status try_doubtful(emitter *e) {
+    enum { FEW = 3 }; /* one in so many */
+    const tt_vertices leaders = e->plan->leaders;
+    size_t passes = 0, doubtful = 0;
+    TT_EACH (leader, leaders) {
+        passes += (*leader)->tensor.op != NULL;
+        doubtful += is_in_doubt(*leader);
+    }
+    for (size_t i = 0; FEW * doubtful <= passes && i < leaders.count; i++) {
+        if (!is_in_doubt(leaders.items[i]))
+            continue;
+        TT_TRY(tt_progress_tell("compiling", 0, leaders.count));
+        tt_arena scratch = {0};
+        tt_status status = trace(e, leaders.items[i], &scratch, &(tt_pieces){0}, &(tt_tasks){0});
+        tt_arena_release(&scratch);
+        TT_TRY(status);
+    }
+    return TT_OK;
+}
+
+static tt_status emit_waves(emitter *e, tt_program *program) {
+    tt_plan *plan = e->plan;
+    TT_TRY(tt_work_make(plan, program, &e->work));
+    TT_TRY(tt_sync_create(&e->work, &e->sync));
+    for (size_t first = 0, count = 0; first < plan->leaders.count; first += count) {
+        tt_vertex **leader = &plan->leaders.items[first];
+        TT_TRY(tt_progress_tell("compiling", first, plan->leaders.count));
+        tt_arena scratch = {0};
+        count = (*leader)->round.wave_end - (*leader)->round.birth + 1;
+        tt_status status = (*leader)->tensor.op ? emit_wave(e, (tt_vertices){leader, count}, &scratch) : TT_OK;
+        tt_arena_release(&scratch);
+        TT_TRY(status);
+    }
+    return TT_OK;
+}
+
 static tt_status run_round(tt_plan *plan, tt_program *program, bool *finished) {
     emitter e = {plan};
     program->l1_base = plan->l1_base;
@@ -78,17 +125,9 @@ static tt_status run_round(tt_plan *plan, tt_program *program, bool *finished) {
     TT_TRY(tt_plan_group(plan));
     TT_TRY(tt_plan_shard(plan));
     TT_TRY(tt_plan_allocate(plan, program));
-    TT_TRY(tt_work_make(plan, program, &e.work));
-    TT_TRY(tt_sync_create(&e.work, &e.sync));
-    for (size_t first = 0, count = 0; first < plan->leaders.count; first += count) {
-        tt_vertex **leader = &plan->leaders.items[first];
-        TT_TRY(tt_progress_tell("compiling", first, plan->leaders.count));
-        tt_arena scratch = {0};
-        count = (*leader)->round.wave_end - (*leader)->round.birth + 1;
-        tt_status status = (*leader)->tensor.op ? emit_wave(&e, (tt_vertices){leader, count}, &scratch) : TT_OK;
-        tt_arena_release(&scratch);
-        TT_TRY(status);
-    }
+    TT_TRY(try_doubtful(&e));
+    if (!e.revisions.count)
+        TT_TRY(emit_waves(&e, program));
     TT_EACH (next, e.revisions)
         TT_TRY(tt_plan_revise(plan, next->leader, next->obstacles));
     *finished = !e.revisions.count;

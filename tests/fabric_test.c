@@ -164,7 +164,7 @@ Test(fabric, predicts_all_gathers) {
             rows[i].height, 8 * rows[i].width, rows[i].dtype, rows[i].op, rows[i].keys);
         tt_program *program = program_of(json.data, true);
         tt_timing timing;
-        MUST(tt_time_program(program, tt_costs_of(program->machine.arch), false, &program->arena, &timing));
+        MUST(tt_time_program(program, tt_costs_of(program->machine.arch), TT_ONLY_TIMES, &program->arena, &timing));
         cr_expect(timing.cycles >= rows[i].bound && timing.cycles <= rows[i].most, "row %zu: %llu cycles", i,
                   (unsigned long long)timing.cycles);
         tt_program_free(program);

@@ -44,6 +44,8 @@ static uint32_t index_of(const tt_timed_core *core) {
 tt_status tt_core_begin_span(tt_timed_core *core, uint32_t pass, uint32_t counter) {
     tt_spans *spans = &core->timing->spans;
     const uint64_t time = core->requester.time;
+    if (core->simulation->detail == TT_ONLY_TIMES)
+        return TT_OK;
     if (spans->count) {
         tt_span *last = &spans->items[spans->count - 1];
         if (last->pass == pass && last->counter == counter)
@@ -80,9 +82,10 @@ static tt_status request(tt_timed_core *core, tt_transfer transfer, uint32_t run
     transfer.noc = (uint8_t)noc_of(core);
     const uint32_t far = tt_memory_node(transfer.node);
     const bool reads = transfer.kind == TT_READ;
-    core->chip->traffic[reads ? far : core->node][reads ? core->node : far] += (uint64_t)transfer.bytes * runs;
+    if (core->chip->traffic)
+        core->chip->traffic[reads ? far : core->node][reads ? core->node : far] += (uint64_t)transfer.bytes * runs;
     core->writes[transfer.noc] += !reads;
-    if (core->simulation->records)
+    if (core->simulation->detail == TT_WITH_TRANSFERS)
         TT_TRY(record(core, transfer, runs));
     return tt_noc_request(&core->requester, &(tt_request){.noc = transfer.noc,
                                                           .reads = reads,

@@ -27,7 +27,7 @@ typedef struct tt_simulation {
     const tt_costs *costs;
     tt_arena *results;
     tt_timing *timing;
-    bool records;
+    tt_timing_detail detail;
     tt_status status; /* the first failure in a call of the device, which cannot return one */
     struct tt_addition *spare;
 } tt_simulation;

@@ -20,11 +20,9 @@ enum {
     MOST_STALLS = 32
 };
 
-/* Of a link or an L1. */
+/* Of a link in one tick. */
 typedef struct demand {
-    uint32_t tick;
-    float amount;
-    float leaving; /* what packets that have given up their channel have left; it goes first */
+    float amounts[2]; /* The second is what packets that have given up their channel have left; it goes first. */
 } demand;
 
 typedef struct leg {
@@ -37,7 +35,7 @@ typedef struct packet {
     tt_requester *requester;
     tt_request request;
     struct packet *next, *next_in_line;
-    demand *from, *to;        /* the L1 at each end; NULL for DRAM */
+    float *from, *to;         /* the demand on the L1 at each end; NULL for DRAM */
     float amount, pace;       /* in all, and the most that its source gives in a tick */
     uint64_t gate;            /* when a write may enter its last link, or a multicast its first */
     uint32_t wrapped;         /* a bit for each link on which it is past the wrap */
@@ -62,11 +60,14 @@ struct tt_noc {
     packet *spare;
     line active; /* those that may be able to move */
     bool ticking;
-    uint32_t tick;
+    float step, buffer, l1; /* what a link carries in a tick, what a router holds, and what an L1 carries in a tick */
     uint64_t bank_free[TT_DRAM_BANKS];
-    demand links[TT_NOC_LINKS], memories[TT_SPOTS];
+    demand links[TT_NOC_LINKS];
+    float memories[TT_SPOTS];
+    TT_VECTOR(uint16_t) asked;    /* the links that have a demand */
+    float parts[TT_LONGEST_PATH]; /* the most of what it wants that each leg can have: 1, but while a packet moves */
     uint8_t taken[TT_NOC_LINKS][KINDS];
-    line lines[TT_NOC_LINKS][KINDS]; /* that wait for a channel */
+    line *lines[TT_NOC_LINKS];       /* that wait for a channel, by kind; NULL until one has to */
     uint64_t reserved[TT_NOC_LINKS]; /* until when, by a multicast */
 };
 
@@ -91,6 +92,10 @@ static uint32_t flight(const tt_noc *noc, uint32_t index, tt_xy from, tt_xy to) 
 
 static float least(float a, float b) {
     return a < b ? a : b;
+}
+
+static float most(float a, float b) {
+    return a > b ? a : b;
 }
 
 static void activate(packet *p) {
@@ -167,23 +172,26 @@ static void enter_link(packet *p) {
         activate(p);
 }
 
-static void ask_for_channel(packet *p) {
+static tt_status ask_for_channel(packet *p) {
     const uint32_t link = p->path[p->head], kind = kind_at(p, p->head);
     if (p->noc->taken[link][kind] < (p->head && p->request.reads ? ANSWER_CHANNELS : 1)) {
         p->noc->taken[link][kind]++;
         enter_link(p);
-        return;
+        return TT_OK;
     }
+    if (!p->noc->lines[link])
+        TT_NEW(&p->noc->clock->arena, p->noc->lines[link], KINDS);
     line *waiting = &p->noc->lines[link][kind];
     p->in_line = true;
     p->next_in_line = NULL;
     *(waiting->first ? &waiting->last->next_in_line : &waiting->first) = p;
     waiting->last = p;
+    return TT_OK;
 }
 
 static tt_status leave_channel(packet *p) {
     const uint32_t link = p->path[p->kept], kind = kind_at(p, p->kept);
-    packet *heir = p->noc->lines[link][kind].first;
+    packet *heir = p->noc->lines[link] ? p->noc->lines[link][kind].first : NULL;
     if (heir) {
         p->noc->lines[link][kind].first = heir->next_in_line;
         enter_link(heir);
@@ -198,23 +206,12 @@ static tt_status leave_channel(packet *p) {
 
 /* ---- A tick ---- */
 
-static void add_demand(demand *d, uint32_t tick, float amount, bool leaving) {
-    if (d->tick != tick)
-        *d = (demand){tick};
-    *(leaving ? &d->leaving : &d->amount) += amount;
-}
-
-static float part_of(const demand *d, float most, bool leaving) {
-    const float amount = leaving ? d->leaving : d->amount, room = leaving ? most : most - least(d->leaving, most);
-    return amount > room ? room / amount : 1;
-}
-
 /* The channel that a packet will have left by the end of this tick is free for the next, which can use what is left. */
 static tt_status prepare(packet *p) {
     tt_noc *noc = p->noc;
-    const float step = (float)noc->costs->hop, buffer = (float)noc->costs->buffer_flits;
+    const float step = noc->step, buffer = noc->buffer;
     if (!p->in_line && p->head < p->length && p->legs[p->head - 1].sent > 0)
-        ask_for_channel(p);
+        TT_TRY(ask_for_channel(p));
     while (p->kept < p->head && (!p->kept || p->legs[p->kept - 1].sent == p->amount)) {
         const uint32_t next = p->kept + 1U;
         const float room = next == p->length ? p->amount : buffer + (next < p->head ? p->legs[next].sent + step : 0);
@@ -226,49 +223,57 @@ static tt_status prepare(packet *p) {
     return TT_OK;
 }
 
-static bool goes_first(const packet *p, uint32_t index) {
-    return index < p->kept && p->stalls < MOST_STALLS;
+/* The legs before this one go first. */
+static uint32_t first_ordinary(const packet *p) {
+    return p->stalls < MOST_STALLS ? p->kept : 0;
 }
 
 static void want(packet *p) {
     tt_noc *noc = p->noc;
-    const float step = (float)noc->costs->hop, buffer = (float)noc->costs->buffer_flits;
+    const float step = noc->step, buffer = noc->buffer;
+    const size_t tail = p->tail, ordinary = first_ordinary(p);
+    uint16_t *asked = noc->asked.items + noc->asked.count;
     float limit = p->head == p->length ? p->amount : buffer;
     if (p->gate > noc->clock->now + noc->costs->hop)
         limit = 0;
-    for (uint32_t i = p->head; i-- > p->tail;) {
+    for (size_t i = p->head; i-- > tail;) {
         leg *it = &p->legs[i];
-        const float there = i ? least(it[-1].sent, it->sent + step) : least(p->amount, it->sent + p->pace);
-        const float end = least(there, limit);
-        it->wanted = end > it->sent ? end - it->sent : 0;
-        limit = it->sent + it->wanted + buffer;
-        add_demand(&noc->links[p->path[i]], noc->tick, it->wanted, goes_first(p, i));
+        const float sent = it->sent, there = i ? least(it[-1].sent, sent + step) : least(p->amount, sent + p->pace);
+        const float wanted = most(least(there, limit), sent) - sent;
+        const uint16_t link = *asked++ = p->path[i];
+        limit = sent + wanted + buffer;
+        it->wanted = wanted;
+        noc->links[link].amounts[i < ordinary] += wanted;
     }
-    if (p->from && !p->tail)
-        add_demand(p->from, noc->tick, p->legs[0].wanted, false);
+    noc->asked.count += p->head - tail;
+    if (p->from && !tail)
+        *p->from += p->legs[0].wanted;
     if (p->to && p->head == p->length)
-        add_demand(p->to, noc->tick, p->legs[p->head - 1].wanted, false);
+        *p->to += p->legs[p->head - 1].wanted;
 }
 
-/* Whether it has moved. */
+/* Whether it has moved. A part is 1 where there is no demand, as `least` takes its second for what is not a number. */
 static bool move(packet *p) {
     tt_noc *noc = p->noc;
-    const float step = (float)noc->costs->hop, buffer = (float)noc->costs->buffer_flits,
-                l1 = step * (float)(noc->costs->l1_rate / noc->costs->flit_bytes), crumb = 0.25F;
-    float limit = p->amount, moved = 0, gained = 0;
-    for (uint32_t i = p->head; i-- > p->tail;) {
+    const float step = noc->step, buffer = noc->buffer, amount = p->amount, crumb = 0.25F, yields[] = {step, 0};
+    const size_t tail = p->tail, ordinary = first_ordinary(p);
+    float limit = amount, moved = 0, gained = 0;
+    if (p->from)
+        noc->parts[0] = least(noc->l1 / *p->from, 1);
+    if (p->to)
+        noc->parts[p->length - 1] = least(noc->l1 / *p->to, 1);
+    for (size_t i = p->head; i-- > tail;) {
         leg *it = &p->legs[i];
-        const demand *memory = !i ? p->from : i + 1 == p->length ? p->to : NULL;
-        float part = part_of(&noc->links[p->path[i]], step, goes_first(p, i));
-        if (memory)
-            part = least(part, part_of(memory, l1, false));
-        const float end = least(it->sent + it->wanted * part, limit);
+        const float *amounts = noc->links[p->path[i]].amounts;
+        const float room = step - least(amounts[true], yields[i < ordinary]);
+        const float end = least(it->sent + it->wanted * least(room / amounts[i < ordinary], noc->parts[i]), limit);
         gained += end - it->sent;
-        it->sent = end + crumb >= p->amount ? p->amount : end;
-        limit = it->sent + buffer;
         moved += it->wanted;
+        it->sent = end + crumb >= amount ? amount : end;
+        limit = end + buffer;
     }
-    while (p->tail < p->kept && p->legs[p->tail].sent == p->amount)
+    noc->parts[0] = noc->parts[p->length - 1] = 1;
+    while (p->tail < p->kept && p->legs[p->tail].sent == amount)
         p->tail++;
     p->stalls = moved > crumb && gained < crumb / 16 ? (uint8_t)tt_min(p->stalls + 1U, MOST_STALLS) : 0;
     return moved > crumb;
@@ -276,11 +281,20 @@ static bool move(packet *p) {
 
 static tt_status tick(tt_alarm *alarm) {
     tt_noc *noc = (tt_noc *)alarm;
-    noc->tick++;
-    for (packet *p = noc->active.first; p; p = p->next)
+    TT_EACH (link, noc->asked)
+        noc->links[*link] = (demand){0};
+    noc->asked.count = 0;
+    for (packet *p = noc->active.first; p; p = p->next) {
         TT_TRY(prepare(p));
-    for (packet *p = noc->active.first; p; p = p->next)
+        if (p->from)
+            *p->from = 0;
+        if (p->to)
+            *p->to = 0;
+    }
+    for (packet *p = noc->active.first; p; p = p->next) {
+        TT_RESERVE(&noc->clock->arena, noc->asked, TT_LONGEST_PATH);
         want(p);
+    }
     packet *next = noc->active.first;
     noc->active.first = NULL;
     for (packet *p = next; p; p = next) {
@@ -302,7 +316,7 @@ static tt_status tick(tt_alarm *alarm) {
 static tt_status start(tt_alarm *alarm) {
     packet *p = (packet *)alarm;
     tt_noc *noc = p->noc;
-    ask_for_channel(p);
+    TT_TRY(ask_for_channel(p));
     if (noc->ticking)
         return TT_OK;
     noc->ticking = true;
@@ -319,8 +333,8 @@ static tt_status fetch(tt_alarm *alarm) {
 static void find_path(packet *p) {
     const tt_request *request = &p->request;
     const tt_xy near = p->requester->at, far = request->multicasts && !request->noc ? request->corner : request->far;
-    demand *near_memory = &p->noc->memories[tt_spot(near)];
-    demand *far_memory = request->bank == TT_NONE ? &p->noc->memories[tt_spot(far)] : NULL;
+    float *near_memory = &p->noc->memories[tt_spot(near)];
+    float *far_memory = request->bank == TT_NONE ? &p->noc->memories[tt_spot(far)] : NULL;
     p->from = request->reads ? far_memory : near_memory;
     p->to = request->reads ? near_memory : far_memory;
     p->length = (uint8_t)tt_torus_path(p->noc->arch, request->noc, request->reads ? far : near,
@@ -366,5 +380,10 @@ tt_status tt_noc_create(tt_clock *clock, const tt_arch *arch, const tt_costs *co
     (*noc)->arch = arch;
     (*noc)->costs = costs;
     (*noc)->busy = busy;
+    (*noc)->step = (float)costs->hop;
+    (*noc)->buffer = (float)costs->buffer_flits;
+    (*noc)->l1 = (float)costs->hop * (float)(costs->l1_rate / costs->flit_bytes);
+    for (uint32_t i = 0; i < TT_LONGEST_PATH; i++)
+        (*noc)->parts[i] = 1;
     return TT_OK;
 }

@@ -100,6 +100,8 @@ static tt_status add_chip(loader *l, uint32_t chip) {
         if (tt_chip_has_node(&machine->chips[chip], node))
             l->sites[chip][node] = (tt_timed_site){tt_node_position(machine->arch, &machine->chips[chip], node),
                                                    l->memory.chips[chip][node]};
+    if (simulation->detail >= TT_WITH_CAUSES)
+        TT_NEW(simulation->results, simulation->timing->chips[chip].traffic, TT_NODES);
     return tt_noc_create(&simulation->clock, machine->arch, simulation->costs, simulation->timing->chips[chip].busy,
                          &l->nocs[chip]);
 }
@@ -178,10 +180,10 @@ static tt_status find_end(loader *l) {
     return stuck ? tt_stuck_error(program, stops) : TT_OK;
 }
 
-tt_status tt_time_program(const tt_program *program, const tt_costs *costs, bool records, tt_arena *arena,
+tt_status tt_time_program(const tt_program *program, const tt_costs *costs, tt_timing_detail detail, tt_arena *arena,
                           tt_timing *timing) {
     *timing = (tt_timing){0};
-    loader l = {{.program = program, .costs = costs, .results = arena, .timing = timing, .records = records}};
+    loader l = {{.program = program, .costs = costs, .results = arena, .timing = timing, .detail = detail}};
     tt_status status = load(&l);
     if (!status)
         status = tt_clock_run(&l.simulation.clock);
@@ -189,5 +191,5 @@ tt_status tt_time_program(const tt_program *program, const tt_costs *costs, bool
         status = find_end(&l);
     tt_memory_close(&l.memory);
     tt_arena_release(&l.simulation.clock.arena);
-    return status ? status : tt_find_critical_path(program, arena, timing);
+    return status || detail == TT_ONLY_TIMES ? status : tt_find_critical_path(program, arena, timing);
 }

@@ -28,7 +28,7 @@ typedef struct tt_core_timing {
 
 typedef struct tt_chip_timing {
     uint64_t busy[TT_CHIP_LINKS];
-    uint64_t traffic[TT_NODES][TT_NODES]; /* bytes over the NoC, by source and result; DRAM by its port 0 */
+    uint64_t (*traffic)[TT_NODES]; /* bytes over the NoC, by source and result; DRAM by its port 0. NULL if idle */
 } tt_chip_timing;
 
 /* One request of a lane or router. */
@@ -49,8 +49,15 @@ typedef struct tt_timing {
     TT_VECTOR(tt_transfer) transfers; /* each core's in order; only if asked for */
 } tt_timing;
 
-/* The program has been verified. The timing lives in `arena`. Fails past TT_MOST_RECORDED transfers if it `records`. */
-tt_status tt_time_program(const tt_program *program, const tt_costs *costs, bool records, tt_arena *arena,
+/* Each has all that the one before it has. */
+typedef enum tt_timing_detail {
+    TT_ONLY_TIMES,
+    TT_WITH_CAUSES,   /* spans, the critical path and traffic */
+    TT_WITH_TRANSFERS /* fails past TT_MOST_RECORDED */
+} tt_timing_detail;
+
+/* The program has been verified. The timing lives in `arena`. */
+tt_status tt_time_program(const tt_program *program, const tt_costs *costs, tt_timing_detail detail, tt_arena *arena,
                           tt_timing *timing);
 
 /* Fills in `critical` from the lanes' spans. */

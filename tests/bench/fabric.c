@@ -94,7 +94,7 @@ static void print_collective(const collective *c) {
     const double bound = c->pieces * bytes / c->links / costs->wire_rate;
     tt_arena arena = {0};
     tt_timing timing;
-    bench_check(tt_time_program(program, costs, false, &arena, &timing));
+    bench_check(tt_time_program(program, costs, TT_ONLY_TIMES, &arena, &timing));
     printf("%-8s%-15s%-10s %5u x %-5u %6u %10.1f %8.1f %6.2f  %s\n", c->machine, c->op, c->dtype, c->height, c->width,
            c->links, (double)timing.cycles / megahertz, bound / megahertz, (double)timing.cycles / bound,
            c->vendor ? c->vendor : "");

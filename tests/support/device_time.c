@@ -47,7 +47,7 @@ static tt_status time_transfers(const struct vendor *vendor, tt_step_kind kind, 
         costs.launch = costs.command = costs.brief = costs.step = costs.row = 0;
         costs.read = costs.write = costs.alone = vendor->issue[kind];
         tt_timing timing;
-        status = tt_time_program(it.program, &costs, false, &it.program->arena, &timing);
+        status = tt_time_program(it.program, &costs, TT_ONLY_TIMES, &it.program->arena, &timing);
         *cycles = (double)timing.cycles;
     }
     rig_close(&it);

@@ -106,7 +106,7 @@ typedef struct totals {
 static tt_status run(const tt_program *program, bool on_ttsim, tt_arena *arena, totals *found) {
     tt_timing timing;
     lane_clocks clocks = {0};
-    TT_TRY(tt_time_program(program, tt_costs_of(program->machine.arch), false, arena, &timing));
+    TT_TRY(tt_time_program(program, tt_costs_of(program->machine.arch), TT_ONLY_TIMES, arena, &timing));
     TT_TRY(on_ttsim ? count_lane_clocks(program, &clocks) : TT_OK);
     const tt_core_timing *busiest = timing.cores + program->lanes.count;
     for (const tt_core_timing *router = busiest; router < timing.cores + program->lanes.count + program->routers.count;
