@@ -105,15 +105,21 @@ static size_t first_ending_after(const stretches *list, uint64_t address) {
     return low;
 }
 
-/* `noted` has, for each residence, 1 more than the last that it was found to precede. */
-static tt_status occupy(tt_arena *arena, stretches *list, stretch new, tt_ids *predecessors, uint32_t *noted) {
+typedef struct tracker {
+    tt_residences *residences;
+    tt_arena *arena, scratch;
+    stretches (*places)[TT_NODES]; /* by chip and node */
+    uint32_t *noted;               /* for each residence, 1 more than the last that it was found to precede */
+} tracker;
+
+static tt_status occupy(tracker *t, stretches *list, stretch new) {
     const size_t first = first_ending_after(list, new.begin);
     size_t after = first, count = 0;
     for (; after < list->count && list->items[after].begin < new.end; after++) {
         const uint32_t old = list->items[after].residence;
-        if (noted[old] != new.residence + 1)
-            TT_PUSH(arena, *predecessors, old);
-        noted[old] = new.residence + 1;
+        if (t->noted[old] != new.residence + 1)
+            TT_PUSH(t->arena, t->residences->predecessors[new.residence], old);
+        t->noted[old] = new.residence + 1;
     }
     stretch parts[3];
     if (after > first && list->items[first].begin < new.begin)
@@ -121,10 +127,27 @@ static tt_status occupy(tt_arena *arena, stretches *list, stretch new, tt_ids *p
     parts[count++] = new;
     if (after > first && list->items[after - 1].end > new.end)
         parts[count++] = (stretch){new.end, list->items[after - 1].end, list->items[after - 1].residence};
-    TT_RESERVE(arena, *list, count);
-    memmove(list->items + first + count, list->items + after, (list->count - after) * sizeof(stretch));
-    memcpy(list->items + first, parts, count * sizeof(stretch));
+    TT_RESERVE(&t->scratch, *list, count);
+    if (first + count != after)
+        memmove(list->items + first + count, list->items + after, (list->count - after) * sizeof(stretch));
+    for (size_t i = 0; i < count; i++)
+        list->items[first + i] = parts[i];
     list->count = list->count + count - (after - first);
+    return TT_OK;
+}
+
+static tt_status find_predecessors(tracker *t) {
+    const tt_program *program = t->residences->program;
+    uint32_t residence = 0;
+    TT_NEW(&t->scratch, t->places, program->machine.chip_count);
+    TT_NEW(&t->scratch, t->noted, t->residences->count);
+    TT_EACH (buffer, program->buffers) {
+        TT_EACH_BIT (chip, &buffer->chips) {
+            const stretch place = {buffer->address, (uint64_t)buffer->address + buffer->bytes, residence++};
+            TT_EACH_BIT (node, &buffer->nodes)
+                TT_TRY(occupy(t, &t->places[chip][node], place));
+        }
+    }
     return TT_OK;
 }
 
@@ -135,20 +158,11 @@ tt_status tt_residences_find(const tt_program *program, tt_arena *arena, tt_resi
         residences->count += tt_bits_count(&program->buffers.items[i].chips);
         residences->first[i + 1] = residences->count;
     }
-    stretches(*places)[TT_NODES] = NULL;
-    uint32_t *noted = NULL, residence = 0;
-    TT_NEW(arena, places, program->machine.chip_count);
-    TT_NEW(arena, noted, residences->count);
     TT_NEW(arena, residences->predecessors, residences->count);
-    TT_EACH (buffer, program->buffers) {
-        TT_EACH_BIT (chip, &buffer->chips) {
-            const stretch place = {buffer->address, (uint64_t)buffer->address + buffer->bytes, residence};
-            TT_EACH_BIT (node, &buffer->nodes)
-                TT_TRY(occupy(arena, &places[chip][node], place, &residences->predecessors[residence], noted));
-            residence++;
-        }
-    }
-    return TT_OK;
+    tracker t = {residences, arena};
+    tt_status status = find_predecessors(&t);
+    tt_arena_release(&t.scratch);
+    return status;
 }
 
 uint32_t tt_residence(const tt_residences *residences, uint32_t buffer, uint32_t chip) {

@@ -23,8 +23,17 @@ typedef struct header {
     uint64_t checksum; /* and its XXH3 */
 } header;
 
+/* A file as it is written. Long fields are not copied, but stay where they are in the program. */
+typedef struct draft {
+    tt_arena arena;
+    header head;
+    TT_VECTOR(tt_bytes) parts;
+    tt_text short_fields; /* since the last part */
+    size_t size;          /* of the parts */
+} draft;
+
 typedef struct coder {
-    tt_text *out; /* NULL when reading. When writing, no field is changed. */
+    draft *out; /* NULL when reading. When writing, no field is changed. */
     const char *next;
     size_t left;
     tt_arena *arena;
@@ -38,9 +47,28 @@ static tt_status check_left(const coder *io, size_t count, size_t size) {
     return count > io->left / size ? damaged("a part of it runs past the end of the file") : TT_OK;
 }
 
+static tt_status add_part(draft *d, const void *bytes, size_t size) {
+    TT_PUSH(&d->arena, d->parts, (tt_bytes){bytes, size});
+    d->size += size;
+    return TT_OK;
+}
+
+static tt_status end_short_fields(draft *d) {
+    const size_t size = d->short_fields.size;
+    const void *kept = d->short_fields.failed ? NULL : tt_arena_copy(&d->arena, d->short_fields.data, size);
+    d->short_fields.size = 0;
+    return kept ? add_part(d, kept, size) : tt_no_memory();
+}
+
 static tt_status code_bytes(coder *io, void *bytes, size_t size) {
+    enum { LONG = 16 << 10 }; /* worth a write of its own */
+    _Static_assert(sizeof(tt_router_setup) < LONG, "no field that passes through the stack is long");
+    if (io->out && size >= LONG) {
+        TT_TRY(end_short_fields(io->out));
+        return add_part(io->out, bytes, size);
+    }
     if (io->out) {
-        tt_text_append(io->out, bytes, size);
+        tt_text_append(&io->out->short_fields, bytes, size);
     } else if (size) {
         TT_TRY(check_left(io, size, 1));
         memcpy(bytes, io->next, size);
@@ -235,28 +263,50 @@ static tt_status code_program(coder *io, tt_program *program) {
     return TT_OK;
 }
 
-tt_status tt_program_encode(const tt_program *program, tt_text *file) {
-    header head = {.version = FORMAT_VERSION};
-    tt_text_append(file, &head, sizeof head);
-    TT_TRY(code_program(&(coder){.out = file}, (tt_program *)program));
-    if (file->failed)
+static tt_status find_checksum(const tt_bytes *parts, size_t count, uint64_t *checksum) {
+    XXH3_state_t *state = XXH3_createState();
+    if (!state)
         return tt_no_memory();
-    if (file->size > TT_MOST_PROGRAM_BYTES)
-        return tt_error(TT_INVALID, "the program takes %s, and a file holds at most %s",
-                        tt_bytes_label(file->size).text, tt_bytes_label(TT_MOST_PROGRAM_BYTES).text);
-    memcpy(head.magic, magic, sizeof magic);
-    head.bytes = (uint32_t)(file->size - sizeof head);
-    head.checksum = XXH3_64bits(file->data + sizeof head, head.bytes);
-    memcpy(file->data, &head, sizeof head);
+    XXH3_64bits_reset(state);
+    for (size_t i = 0; i < count; i++)
+        XXH3_64bits_update(state, parts[i].data, parts[i].size);
+    *checksum = XXH3_64bits_digest(state);
+    XXH3_freeState(state);
     return TT_OK;
 }
 
+static tt_status make_draft(const tt_program *program, draft *d) {
+    TT_TRY(add_part(d, &d->head, sizeof d->head));
+    TT_TRY(code_program(&(coder){.out = d}, (tt_program *)program));
+    TT_TRY(end_short_fields(d));
+    if (d->size > TT_MOST_PROGRAM_BYTES)
+        return tt_error(TT_INVALID, "the program takes %s, and a file holds at most %s", tt_bytes_label(d->size).text,
+                        tt_bytes_label(TT_MOST_PROGRAM_BYTES).text);
+    d->head = (header){.version = FORMAT_VERSION, .bytes = (uint32_t)(d->size - sizeof d->head)};
+    memcpy(d->head.magic, magic, sizeof magic);
+    return find_checksum(d->parts.items + 1, d->parts.count - 1, &d->head.checksum);
+}
+
+static void free_draft(draft *d) {
+    tt_text_free(&d->short_fields);
+    tt_arena_release(&d->arena);
+}
+
+tt_status tt_program_encode(const tt_program *program, tt_text *file) {
+    draft d = {0};
+    tt_status status = make_draft(program, &d);
+    for (size_t i = 0; !status && i < d.parts.count; i++)
+        tt_text_append(file, d.parts.items[i].data, d.parts.items[i].size);
+    free_draft(&d);
+    return !status && file->failed ? tt_no_memory() : status;
+}
+
 tt_status tt_program_save(const tt_program *program, const char *path) {
-    tt_text file = {0};
-    tt_status status = tt_status_wrap(tt_program_encode(program, &file), "%s", path);
+    draft d = {0};
+    tt_status status = tt_status_wrap(make_draft(program, &d), "%s", path);
     if (!status)
-        status = tt_file_replace(path, &(tt_bytes){file.data, file.size}, 1);
-    tt_text_free(&file);
+        status = tt_file_replace(path, d.parts.items, d.parts.count);
+    free_draft(&d);
     return status;
 }
 

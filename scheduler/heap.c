@@ -53,7 +53,8 @@ static tt_status splice(tt_arena *arena, struct tt_bank *bank, size_t at, size_t
     TT_RESERVE(arena, bank->taken, 2);
     tt_range *ranges = bank->taken.items + at;
     const size_t added = (size_t)(first.begin < first.end) + (second.begin < second.end);
-    memmove(ranges + added, ranges + removed, (bank->taken.count - at - removed) * sizeof *ranges);
+    if (added != removed)
+        memmove(ranges + added, ranges + removed, (bank->taken.count - at - removed) * sizeof *ranges);
     bank->taken.count = bank->taken.count + added - removed;
     if (first.begin < first.end)
         *ranges++ = first;

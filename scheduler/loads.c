@@ -98,7 +98,11 @@ void tt_choose_near_ports(tt_work *work) {
     const tt_machine *machine = work->plan->machine;
     chooser c = {machine->arch, TT_NONE};
     TT_EACH (job, work->open) {
-        TT_EACH_COMMAND (command, (*job)->moves) {
+        if ((*job)->ported == (*job)->moves.count)
+            continue;
+        const tt_words added = {(*job)->moves.items + (*job)->ported, (*job)->moves.count - (*job)->ported};
+        (*job)->ported = (*job)->moves.count;
+        TT_EACH_COMMAND (command, added) {
             const tt_compute *compute = command->opcode == TT_COMPUTE ? (const tt_compute *)command : NULL;
             const tt_move *move = compute ? tt_first_feed(compute) : (const tt_move *)command;
             for (uint32_t left = compute ? compute->math.operand_count + 1U : 1; left;

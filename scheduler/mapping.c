@@ -17,7 +17,10 @@ typedef struct group {
     bool pinned;
     double work;
     uint32_t parent; /* in the next coarser level */
-    TT_VECTOR(link) links;
+    struct {
+        link *items;
+        size_t count;
+    } links;
 } group;
 
 typedef struct level {
@@ -35,6 +38,19 @@ typedef struct mapper {
 
 /* ---- Levels ---- */
 
+/* Turns each group's count of links into room for them. */
+static tt_status make_room_for_links(mapper *m, const level *l) {
+    for (group *g = l->groups; g < l->groups + l->count; g++) {
+        TT_NEW(m->arena, g->links.items, g->links.count);
+        g->links.count = 0;
+    }
+    return TT_OK;
+}
+
+static void add_link(group *g, uint32_t to, double weight) {
+    g->links.items[g->links.count++] = (link){to, weight};
+}
+
 static tt_status finest_level(mapper *m, level *fine) {
     const tt_mapping *problem = m->problem;
     fine->count = problem->network.vertex_count;
@@ -42,8 +58,13 @@ static tt_status finest_level(mapper *m, level *fine) {
     for (uint32_t i = 0; i < fine->count; i++)
         fine->groups[i] = (group){problem->chip[i], problem->chip[i] != TT_NONE, problem->work[i]};
     TT_EACH (edge, problem->network.edges) {
-        TT_PUSH(m->arena, fine->groups[edge->from].links, (link){edge->to, edge->weight});
-        TT_PUSH(m->arena, fine->groups[edge->to].links, (link){edge->from, edge->weight});
+        fine->groups[edge->from].links.count++;
+        fine->groups[edge->to].links.count++;
+    }
+    TT_TRY(make_room_for_links(m, fine));
+    TT_EACH (edge, problem->network.edges) {
+        add_link(&fine->groups[edge->from], edge->to, edge->weight);
+        add_link(&fine->groups[edge->to], edge->from, edge->weight);
     }
     return TT_OK;
 }
@@ -80,9 +101,13 @@ static tt_status contract(mapper *m, const level *fine, const uint32_t *labels, 
         parent->chip = parent->pinned ? parent->chip : g->chip;
         parent->pinned |= g->pinned;
         TT_EACH (next, g->links)
-            if (fine->groups[next->to].parent != g->parent)
-                TT_PUSH(m->arena, parent->links, (link){fine->groups[next->to].parent, next->weight});
+            parent->links.count += fine->groups[next->to].parent != g->parent;
     }
+    TT_TRY(make_room_for_links(m, coarse));
+    for (const group *g = fine->groups; g < fine->groups + fine->count; g++)
+        TT_EACH (next, g->links)
+            if (fine->groups[next->to].parent != g->parent)
+                add_link(&coarse->groups[g->parent], fine->groups[next->to].parent, next->weight);
     TT_NEW(m->arena, slots, coarse->count);
     for (uint32_t i = 0; i < coarse->count; i++)
         merge_parallel_links(&coarse->groups[i], slots);

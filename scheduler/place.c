@@ -77,18 +77,25 @@ static void place_fused(tt_plan *plan) {
     }
 }
 
+static bool has_unpinned(const tt_plan *plan) {
+    bool found = false;
+    TT_EACH (vertex, plan->vertices)
+        found |= (*vertex)->stored && (*vertex)->tensor.chip == TT_NONE;
+    return found;
+}
+
 tt_status tt_plan_place(tt_plan *plan) {
     tt_mapping problem = {0};
     numbering chips = {0};
     uint32_t *numbers = NULL;
     TT_TRY(pose_chips(plan, &problem, &chips));
-    if (problem.chips > 1) {
+    if (problem.chips > 1 && has_unpinned(plan)) {
         TT_NEW(&plan->round_arena, numbers, plan->vertices.count);
         TT_TRY(pose(plan, &problem, &chips, numbers));
         TT_TRY(tt_map_onto_chips(&problem, &plan->round_arena));
     }
     TT_EACH (vertex, plan->vertices)
-        if ((*vertex)->stored)
+        if ((*vertex)->stored && (*vertex)->tensor.chip == TT_NONE)
             (*vertex)->tensor.chip = chips.chip[numbers ? problem.chip[numbers[(*vertex)->tensor.id]] : 0];
     place_fused(plan);
     return TT_OK;

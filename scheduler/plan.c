@@ -153,5 +153,6 @@ tt_status tt_plan_build(tt_plan *plan) {
         }
     }
     drop_unused(plan);
+    tt_arena_release(&plan->round_arena);
     return TT_OK;
 }

@@ -15,7 +15,9 @@ tt_status tt_signaller_make(tt_work *work, tt_signaller *signaller) {
 bool tt_is_known_done(const tt_work_lane *lane, tt_mark earlier) {
     if (lane == earlier.lane)
         return tt_job_at(earlier)->fenced || !tt_job_at(earlier)->moves;
-    return lane->peers && lane->peers[tt_lane_index(earlier.lane)].done >= earlier.position;
+    const uint32_t index = tt_lane_index(earlier.lane);
+    const struct tt_peer *page = lane->peers[index / TT_PEERS_IN_PAGE];
+    return page && page[index % TT_PEERS_IN_PAGE].done >= earlier.position;
 }
 
 /* A fence covers all that a lane has started, so a later signal stands for the earlier ones. */
@@ -27,9 +29,11 @@ tt_status tt_wait_on_chip(tt_signaller *signaller, tt_job *later, tt_mark earlie
     tt_job_at(earlier)->fenced = true;
     if (lane == earlier.lane)
         return TT_OK;
-    if (!lane->peers)
-        TT_NEW(work->arena, lane->peers, TT_CHIP_LANES);
-    struct tt_peer *peer = &lane->peers[tt_lane_index(earlier.lane)];
+    const uint32_t index = tt_lane_index(earlier.lane);
+    struct tt_peer **page = &lane->peers[index / TT_PEERS_IN_PAGE];
+    if (!*page)
+        TT_NEW(work->arena, *page, TT_PEERS_IN_PAGE);
+    struct tt_peer *peer = &(*page)[index % TT_PEERS_IN_PAGE];
     if (!peer->address)
         peer->address = tt_counter_address(work->program, signaller->counters[lane->chip][lane->node]++);
     peer->done = earlier.position;

@@ -20,7 +20,7 @@ tt_status tt_work_new_job(tt_work *work, uint32_t chip, uint32_t node, uint32_t 
     else
         TT_NEW(work->arena, *job, 1);
     (*job)->lane = *owner;
-    (*job)->waits.count = (*job)->moves.count = (*job)->routes.count = (*job)->increments.count = 0;
+    (*job)->ported = (*job)->waits.count = (*job)->moves.count = (*job)->routes.count = (*job)->increments.count = 0;
     return TT_OK;
 }
 

@@ -5,7 +5,7 @@
 #include "hal/encode.h"
 #include "scheduler/fabric.h"
 
-enum { TT_CHIP_LANES = TT_FIRST_ETHERNET * TT_LANES };
+enum { TT_CHIP_LANES = TT_FIRST_ETHERNET * TT_LANES, TT_PEERS_IN_PAGE = TT_GRID_PITCH };
 
 typedef struct tt_work_lane tt_work_lane;
 
@@ -15,6 +15,7 @@ typedef struct tt_job {
     tt_work_lane *lane;
     TT_VECTOR(struct tt_wait) waits;
     tt_words moves;
+    size_t ported;                      /* the words of those whose DRAM ports have been chosen */
     TT_VECTOR(const tt_route *) routes; /* that its moves send on */
     TT_VECTOR(tt_packet) increments;    /* signals to other chips */
 } tt_job;
@@ -44,8 +45,8 @@ struct tt_work_lane {
     TT_VECTOR(tt_past_job) jobs;
     tt_words words; /* of those jobs, but for their fences and signals */
     TT_VECTOR(tt_late_signal) signals;
-    tt_job *open;          /* its job in the pass at hand */
-    struct tt_peer *peers; /* what it has heard from each lane of its chip */
+    tt_job *open;                                            /* its job in the pass at hand */
+    struct tt_peer *peers[TT_CHIP_LANES / TT_PEERS_IN_PAGE]; /* what it has heard from the lanes of its chip */
 };
 
 static inline uint32_t tt_lane_index(const tt_work_lane *lane) {

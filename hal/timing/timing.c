@@ -1,5 +1,6 @@
 /* Loading a program onto timed cores, and giving them their turns. */
 #include <string.h>
+#include <sys/mman.h>
 
 #include "hal/backend.h"
 #include "hal/routes.h"
@@ -134,6 +135,8 @@ static tt_status load_memory(loader *l) {
     TT_TRY(tt_image_build(&bare, arena, &l->image));
     bare.buffers.count = 0;
     TT_TRY(tt_memory_open(&bare, &l->image, NULL, arena, &l->memory));
+    /* Nor are the stages touched, which huge pages would commit. It is only a hint. */
+    (void)madvise(l->memory.mapping, l->memory.mapping_bytes, MADV_NOHUGEPAGE);
     TT_EACH (segment, l->image.segments)
         if (segment->data)
             memcpy(l->memory.chips[segment->chip][segment->node] + segment->address, segment->data, segment->bytes);

@@ -44,7 +44,4 @@ tt_status tt_verify_rectangle(uint32_t first, uint32_t last);
 tt_status tt_verify_range(const tt_program *program, uint32_t buffer, const tt_bits *chips, const tt_bits *nodes,
                           uint64_t begin, uint64_t end);
 
-/* The buffers that passes name, and the passes that commands name. The lanes have been verified. */
-tt_status tt_verify_passes(const tt_program *program);
-
 #endif

@@ -1,5 +1,6 @@
 /* Lists of commands, and every command but a move or compute. */
 #include "hal/access.h"
+#include "hal/jobs.h"
 #include "hal/verify/checks.h"
 
 tt_status tt_verify_range(const tt_program *program, uint32_t buffer, const tt_bits *chips, const tt_bits *nodes,
@@ -120,7 +121,13 @@ static tt_status verify_list(const tt_mover *mover, tt_words list) {
 
 tt_status tt_verify_lane(const tt_program *program, const tt_lane_program *lane) {
     tt_status status = verify_list(&(tt_mover){program, lane}, lane->commands);
-    return status ? tt_status_wrap(status, "%s", tt_lane_label(lane).text) : TT_OK;
+    if (status)
+        return tt_status_wrap(status, "%s", tt_lane_label(lane).text);
+    TT_EACH_COMMAND (command, lane->commands)
+        TT_REQUIRE((command->opcode != TT_MOVE && command->opcode != TT_COMPUTE) ||
+                       tt_command_pass(command) < program->passes.count,
+                   "%s works on pass %u, which is not there", tt_lane_label(lane).text, tt_command_pass(command));
+    return TT_OK;
 }
 
 static tt_status verify_port(const tt_program *program, const tt_port *port, const tt_tensor_info *info, bool input) {

@@ -37,6 +37,17 @@ static tt_status verify_lane_list(const tt_program *program) {
     return TT_OK;
 }
 
+static tt_status verify_passes(const tt_program *program) {
+    TT_EACH (pass, program->passes) {
+        TT_REQUIRE(pass->result < program->buffers.count, "pass '%s' writes buffer %u, which is not there", pass->name,
+                   pass->result);
+        TT_EACH (source, pass->sources)
+            TT_REQUIRE(*source < program->buffers.count, "pass '%s' reads buffer %u, which is not there", pass->name,
+                       *source);
+    }
+    return TT_OK;
+}
+
 static tt_status verify(const tt_program *program, tt_arena *scratch) {
     TT_REQUIRE(program->l1_base >= TT_FIRMWARE_END && program->l1_base <= program->machine.arch->l1_bytes &&
                    program->l1_base % TT_BUFFER_ALIGNMENT == 0,
@@ -47,7 +58,7 @@ static tt_status verify(const tt_program *program, tt_arena *scratch) {
     TT_TRY(tt_verify_fabric(program, scratch));
     TT_EACH (lane, program->lanes)
         TT_TRY(tt_verify_lane(program, lane));
-    TT_TRY(tt_verify_passes(program));
+    TT_TRY(verify_passes(program));
     TT_TRY(tt_verify_ports(program, true));
     TT_TRY(tt_verify_ports(program, false));
     TT_TRY(tt_image_check(program, scratch));
