@@ -90,6 +90,31 @@ Test(order, what_the_verifier_accepts_runs_right) {
     cr_expect_gt(refused, 20);
 }
 
+/* The shards do not divide each other, so a lane has several moves from one buffer, each from other cores. */
+Test(order, a_lane_must_wait_for_each_core_that_it_reads) {
+    static const char graph[] =
+        "{'version': 1, 'outputs': ['b'], 'inputs': [{'name': 'x', 'shape': [128, 128], 'dtype': 'bfloat16', " BY_ROWS
+        "}], 'nodes': [{'name': 'a', 'op': 'reshard', 'inputs': ['x'], " SHARDS(
+            "HEIGHT", "[0, 1, 2, 1]",
+            "[43, 128]") "}, {'name': 'b', 'op': 'typecast', 'dtype': 'float32', 'inputs': ['a'], 'sub_core_grids': "
+                         "[[0, 2, 0, 2]], " SHARDS("HEIGHT", "[0, 2, 0, 2]", "[128, 128]") "}]}";
+    tt_program *program = program_of(graph, false);
+    uint32_t most_items = 0;
+    TT_EACH (lane, program->lanes) {
+        TT_EACH_COMMAND (command, lane->commands) {
+            for (uint32_t i = 0; command->opcode == TT_WAIT && i < tt_item_count(command); i++) {
+                struct tt_wait *wait = &((tt_waits *)command)->items[i];
+                wait->value--;
+                cr_expect(is_refused(program, "race"), "item %u on node %u", i, lane->node);
+                wait->value++;
+                most_items = (uint32_t)tt_max(most_items, i + 1);
+            }
+        }
+    }
+    cr_expect_gt(most_items, 1);
+    tt_program_free(program);
+}
+
 Test(order, a_missing_signal_names_who_waits) {
     tt_program *program = program_of(across_cores, false);
     cr_assert_gt(take_out(program, TT_SIGNAL, TT_NONE), 0);
