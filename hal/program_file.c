@@ -124,8 +124,9 @@ static tt_status code_string(coder *io, const char **string) {
 }
 
 static tt_status code_optional_string(coder *io, const char **string) {
+    const bool reads = !io->out;
     TT_TRY(code_string(io, string));
-    if (!io->out && !**string)
+    if (reads && !**string)
         *string = NULL;
     return TT_OK;
 }

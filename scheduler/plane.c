@@ -24,6 +24,7 @@ struct tt_plane {
         uint32_t *last_edge; /* by state, in the latest search from the chip */
         uint32_t searches_saved;
     } * of;
+    const struct chip_state *searched; /* last */
     uint32_t *hop_of; /* by state: 1 more than the index of the hop that leads there in the tree at hand; or 0 */
 };
 
@@ -130,17 +131,22 @@ static tt_status add_hop(grower *g, uint32_t edge) {
     return TT_OK;
 }
 
-/* Fewest hops first, then the fullest links least, and the second channel only if it saves something. */
-static void weigh(const grower *g) {
+/* Fewest hops first, then the fullest links least, and the second channel only if it saves something. Returns whether
+ * any weight has changed. */
+static bool weigh(const grower *g) {
     tt_plane *plane = g->plane;
+    bool changed = false;
     double most = 1;
     for (uint32_t edge = 0; edge < plane->states.edges.count; edge++)
         most = fmax(most, load_of(g, edge));
     for (uint32_t edge = 0; edge < plane->states.edges.count; edge++) {
         tt_edge *e = &plane->states.edges.items[edge];
         const double full = load_of(g, edge) / fmax(most, g->wish->bytes), squared = full * full;
-        e->weight = 1 + (g->wish->detours ? 64 : 0.125) * squared * squared + 1e-4 * (e->to % PHASES >= 2);
+        const double weight = 1 + (g->wish->detours ? 64 : 0.125) * squared * squared + 1e-4 * (e->to % PHASES >= 2);
+        changed |= weight != e->weight;
+        e->weight = weight;
     }
+    return changed;
 }
 
 static tt_status search(grower *g) {
@@ -154,7 +160,9 @@ static tt_status search(grower *g) {
     if (reuses)
         return TT_OK;
     from->searches_saved = g->wish->detours ? size * size * size : 0;
-    weigh(g);
+    if (!weigh(g) && plane->searched == from)
+        return TT_OK;
+    plane->searched = from;
     return tt_network_path_tree(&plane->states, g->wish->from * PHASES, from->last_edge);
 }
 
