@@ -111,6 +111,10 @@ static inline const tt_step *tt_next_step(const tt_step *step) {
     return (const tt_step *)(step->loops + step->loop_count);
 }
 
+static inline bool tt_step_uses_tensix(const tt_step *step) {
+    return step->kind == TT_TILES && step->tiles.block_ct;
+}
+
 /* Whether it is one step that the device takes as it stands. */
 static inline bool tt_move_is_direct(const tt_move *move) {
     return move->step_count == 1 && !move->loop_count && tt_first_step(move)->kind != TT_SEND;

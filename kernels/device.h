@@ -19,6 +19,8 @@ typedef struct tt_dev {
 } tt_dev;
 
 typedef struct tt_dev_calls {
+    bool has_coprocessor; /* Tiles and maths go on beside the core. Without one, reads come first, to be prefetched. */
+
     /* Starts any step but a send. `step` and the places' nodes stay valid until the device is idle. */
     void (*step)(tt_dev *dev, const tt_step *step, const tt_place *from, const tt_place *to);
     /* Starts a block of maths. `math` stays valid until the device is idle; `block` only during the call. */
@@ -55,6 +57,10 @@ typedef struct tt_dev_calls {
 /* The kernels write TT_DEV(write, dev, ...), which in the firmware is a call of the inline tt_dev_write(dev, ...). */
 #define TT_DEV(call, ...) (TT_DEV_FIRST(__VA_ARGS__, 0)->calls->call(__VA_ARGS__))
 #define TT_DEV_FIRST(first, ...) (first)
+
+static inline bool tt_dev_has_coprocessor(const tt_dev *dev) {
+    return dev->calls->has_coprocessor;
+}
 
 /* The core's own L1, as it is now: on a chip that caches L1, call it again after another has written. */
 static inline void *tt_dev_l1(tt_dev *dev, uint32_t address) {

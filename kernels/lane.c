@@ -187,6 +187,14 @@ static tt_lane_state run_compute_step(tt_lane *lane, tt_dev *dev, const tt_compu
     return CARRY_ON;
 }
 
+/* Whether the coprocessor is started before the turn's read, so that it works while the requests go out. */
+static bool works_first(tt_dev *dev, const tt_command *command) {
+    const tt_move *move = (const tt_move *)command;
+    return tt_dev_has_coprocessor(dev) &&
+           (command->opcode == TT_COMPUTE ||
+            (move->step_count > 1 && tt_step_uses_tensix(tt_next_step(tt_first_step(move)))));
+}
+
 /* In each turn step k starts on block turn - k. With several steps, a turn waits for all that came before it. */
 static tt_lane_state run_turns(tt_lane *lane, tt_dev *dev, const tt_command *command) {
     const bool moves = command->opcode == TT_MOVE;
@@ -194,10 +202,12 @@ static tt_lane_state run_turns(tt_lane *lane, tt_dev *dev, const tt_command *com
     const tt_move *move = moves ? (const tt_move *)command : tt_first_feed(compute);
     const uint32_t blocks = tt_point_count(move->loops, move->loop_count);
     const uint32_t steps = moves ? move->step_count : WRITING + tt_result_feed(compute)->step_count;
-    for (; lane->item < blocks + steps - 1; lane->item++, lane->step = 0) {
-        if (steps > 1 && lane->step == 0 && !TT_DEV(idle, dev))
+    const bool swaps = works_first(dev, command);
+    for (; lane->item < blocks + steps - 1; lane->item++, lane->started = 0) {
+        if (steps > 1 && !lane->started && !TT_DEV(idle, dev))
             return TT_LANE_WAITS_FOR_TRANSFERS;
-        for (; lane->step < steps; lane->step++) {
+        for (; lane->started < steps; lane->started++) {
+            lane->step = lane->started ^ (swaps && lane->started < 2);
             const uint32_t block = lane->item - lane->step; /* It wraps until the step's first turn. */
             if (block >= blocks)
                 continue;

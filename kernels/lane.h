@@ -28,7 +28,8 @@ typedef struct tt_lane {
     uint32_t pages;            /* fetched so far */
     uint32_t fetching;
     uint32_t item;      /* how far the command has come: a wait's item, or a turn, */
-    uint32_t step;      /* the step of that turn, */
+    uint32_t started;   /* the steps of that turn that are under way, */
+    uint32_t step;      /* the one at hand, */
     uint32_t run, byte; /* and the place in a send */
     tt_producer producer;
     tt_slots headers;

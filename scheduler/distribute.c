@@ -1,5 +1,6 @@
 /* A piece is done by the cores that hold its result, or else by those that hold its source, since neither needs a
- * stage for that end. Otherwise it is spread evenly. Large transfers to or from such cores are steered over both NoCs.
+ * stage for that end. Otherwise it is spread evenly, as is what would keep one core busy long after the rest. Large
+ * transfers to or from such cores are steered over both NoCs.
  */
 #include "scheduler/distribute.h"
 
@@ -9,6 +10,8 @@
 enum {
     SMALLEST_SHARE = 16 << 10,
     LONG_RUN = 64,
+    MOST_OWN_SHARES =
+        5, /* of work that an owner keeps. What it gives away is copied twice more, also by the emulator. */
 
     /* Above this the emulator runs from main memory, where cutting up a shard's moves costs it a sixth of its speed. */
     MOST_STEERED_BYTES = 16 << 20,
@@ -23,6 +26,8 @@ typedef struct distributor {
     bool is_huge, steers;
     tt_arena *scratch;
     tt_flows *flows;
+    uint64_t share;                       /* of the pass's weight, for one core */
+    uint64_t own_work[TT_FIRST_ETHERNET]; /* the weight that each owner has of more than transfers */
 } distributor;
 
 typedef tt_status (*assignment)(distributor *d, const tt_piece *part);
@@ -52,11 +57,6 @@ static tt_status split(distributor *d, const tt_piece *piece, uint32_t parts, as
     return TT_OK;
 }
 
-/* The parts that a piece is worth, where `takers` share `total` bytes. */
-static uint32_t share(const tt_piece *piece, uint64_t total, uint64_t takers) {
-    return (uint32_t)tt_ceil_div(tt_piece_bytes(piece), tt_max(tt_ceil_div(total, takers), SMALLEST_SHARE));
-}
-
 static tt_status give_to_next_lane(distributor *d, const tt_piece *part) {
     return assign(d, part, d->node, d->next_lane++ % TT_LANES);
 }
@@ -73,7 +73,18 @@ static tt_status give_to_next_worker(distributor *d, const tt_piece *part) {
     return give_to_core(d, part, tt_work_next_worker(d->work, d->leader, d->chip));
 }
 
+static tt_status spread(distributor *d, const tt_piece *piece) {
+    return split(d, piece, (uint32_t)tt_ceil_div(tt_piece_weight(d->work->plan, piece), d->share), give_to_next_worker);
+}
+
 /* ---- By owner ---- */
+
+/* All of a core's moves take one lane. DRAM is best read by NoC 0 and written by NoC 1. */
+static uint32_t lane_for_huge(const distributor *d, const tt_piece *piece, uint32_t node) {
+    if (!tt_is_transfer(d->work->plan, piece) || tt_is_dram(*tt_storage_of(piece->source)->nodes))
+        return 0;
+    return tt_is_dram(*tt_storage_of(d->leader)->nodes) || (node + node / TT_GRID_PITCH) % TT_LANES;
+}
 
 /* It stays whole, unless its runs are so short that two lanes together would not fill one link. */
 static tt_status give_huge_to_core(distributor *d, const tt_piece *piece, uint32_t node) {
@@ -82,7 +93,7 @@ static tt_status give_huge_to_core(distributor *d, const tt_piece *piece, uint32
     tt_piece_copy(&tidy, piece);
     tt_piece_tidy(&tidy, TT_RESULT);
     if (TT_LANES * tt_piece_run(&tidy) > (uint64_t)costs->write * costs->flit_bytes)
-        return assign(d, piece, node, 0);
+        return assign(d, piece, node, lane_for_huge(d, piece, node));
     return give_to_core(d, &tidy, node);
 }
 
@@ -101,6 +112,12 @@ static tt_status give_to_owners(distributor *d, const tt_piece *piece, const tt_
     const uint32_t owner = storage->nodes[start.chunks % storage->banks];
     if (!tt_may_work(d->leader, owner))
         return give_to_next_worker(d, piece);
+    const uint64_t weight = tt_piece_weight(d->work->plan, piece);
+    if (weight > tt_piece_bytes(piece)) {
+        if (d->own_work[owner] + weight > MOST_OWN_SHARES * d->share)
+            return spread(d, piece);
+        d->own_work[owner] += weight;
+    }
     if (d->is_huge)
         return give_huge_to_core(d, piece, owner);
     const bool is_home = side == TT_RESULT || !tt_has_owners(tt_storage_of(d->leader)); /* as a flow has it */
@@ -132,13 +149,13 @@ static bool is_better_at_source(const tt_piece *piece, const tt_storage *source,
            run_on(piece, TT_RESULT, false) >= LONG_RUN;
 }
 
-static tt_status do_on_chip(distributor *d, const tt_piece *piece, uint64_t total) {
+static tt_status do_on_chip(distributor *d, const tt_piece *piece) {
     const tt_storage *result = tt_storage_of(d->leader), *source = piece->source ? tt_storage_of(piece->source) : NULL;
     if (source && tt_has_owners(source) && (!tt_has_owners(result) || is_better_at_source(piece, source, result)))
         return give_to_owners(d, piece, source, TT_SOURCE);
     if (tt_has_owners(result))
         return give_to_owners(d, piece, result, TT_RESULT);
-    return split(d, piece, share(piece, total, tt_worker_count(d->work->plan, d->leader)), give_to_next_worker);
+    return spread(d, piece);
 }
 
 /* ---- A pass ---- */
@@ -150,23 +167,26 @@ static bool comes_from(const tt_piece *piece, uint32_t chip) {
 static tt_status distribute(tt_work *work, const tt_vertex *leader, const tt_pieces *pieces, tt_arena *scratch) {
     tt_flows *flows = NULL;
     TT_NEW(scratch, flows, work->plan->machine->chip_count);
-    uint64_t from[TT_MOST_CHIPS] = {0}, filled = 0;
+    uint64_t from[TT_MOST_CHIPS] = {0}, weights[TT_MOST_CHIPS] = {0}, filled = 0;
     tt_bits chips = leader->round.chips;
     TT_EACH (piece, *pieces) {
         *((*piece)->source ? &from[(*piece)->source->tensor.chip] : &filled) += tt_piece_bytes(*piece);
-        if ((*piece)->source)
+        if ((*piece)->source) {
             tt_bits_add(&chips, (*piece)->source->tensor.chip);
+            weights[(*piece)->source->tensor.chip] += tt_piece_weight(work->plan, *piece);
+        }
     }
     TT_EACH_BIT (chip, &chips) {
         const uint64_t worth =
             (uint64_t)STEERED_BYTES * work->plan->leaders.count * tt_bits_count(&leader->round.chips);
         distributor d = {work,    leader,      chip, .is_huge = from[chip] > MOST_STEERED_BYTES, from[chip] >= worth,
                          scratch, &flows[chip]};
+        d.share = tt_max(tt_ceil_div(weights[chip] + filled, tt_worker_count(work->plan, leader)), SMALLEST_SHARE);
         TT_EACH (piece, *pieces)
             if (tt_bits_has(&leader->round.chips, chip) && (!(*piece)->source || comes_from(*piece, chip)))
-                TT_TRY(do_on_chip(&d, *piece, from[chip] + filled));
+                TT_TRY(do_on_chip(&d, *piece));
     }
-    tt_choose_near_ports(work);
+    tt_choose_ports(work);
     TT_EACH_BIT (chip, &chips)
         if (flows[chip].count)
             TT_TRY(tt_schedule_traffic(&(tt_traffic){work, leader, chip, flows[chip], scratch}));

@@ -190,9 +190,22 @@ static void find_waves(const tt_plan *plan) {
     }
 }
 
+/* A pass that reads copies also takes those that were made for a later one. A new one's id is 0. */
+static tt_status claim_later_copies(tt_plan *plan, tt_vertex *vertex) {
+    if (!vertex->fetches || !vertex->decodes)
+        return TT_OK;
+    TT_TRY(tt_find_sources(plan, vertex));
+    TT_EACH (source, vertex->round.sources)
+        if (!(*source)->tensor.id || (*source)->tensor.id > vertex->tensor.id)
+            TT_PUSH(&plan->arena, vertex->before, *source);
+    return TT_OK;
+}
+
 tt_status tt_plan_group(tt_plan *plan) {
     tt_arena_release(&plan->round_arena);
     plan->leaders = (tt_vertices){0};
+    TT_EACH (vertex, plan->vertices)
+        TT_TRY(claim_later_copies(plan, *vertex));
     tt_vertices all = {0};
     plan->visit++;
     TT_RESERVE(&plan->arena, all, plan->vertices.count);

@@ -62,17 +62,23 @@ typedef struct chooser {
     tt_xy ports[TT_DRAM_BANKS][TT_DRAM_PORTS];
 } chooser;
 
+static uint32_t nearest_port(const chooser *c, uint32_t noc, tt_xy core, bool reads, uint32_t bank) {
+    uint32_t nearest = 0, fewest = UINT32_MAX;
+    for (uint32_t port = 0; port < TT_DRAM_PORTS; port++) {
+        const tt_xy at = c->ports[bank][port];
+        const uint32_t hops = tt_torus_hops(c->arch, noc, reads ? at : core, reads ? core : at);
+        nearest = hops < fewest ? port : nearest;
+        fewest = (uint32_t)tt_min(fewest, hops);
+    }
+    return nearest;
+}
+
+/* Reads on NoC 0 and writes on NoC 1 go along the port's row, and the nearest ports lie in too few rows. */
 static void choose_ports(const chooser *c, uint32_t noc, tt_xy core, bool reads, uint8_t *nodes, uint32_t count) {
+    enum { ROWS_PER_PORT = 4 };
     for (uint32_t i = 0; i < count && tt_is_dram(nodes[i]); i++) {
-        const uint32_t bank = tt_dram_bank(nodes[i]);
-        uint32_t fewest = UINT32_MAX;
-        for (uint32_t port = 0; port < TT_DRAM_PORTS; port++) {
-            const tt_xy at = c->ports[bank][port];
-            const uint32_t hops = tt_torus_hops(c->arch, noc, reads ? at : core, reads ? core : at);
-            if (hops < fewest)
-                nodes[i] = (uint8_t)tt_dram_node(bank, port);
-            fewest = (uint32_t)tt_min(fewest, hops);
-        }
+        const uint32_t bank = tt_dram_bank(nodes[i]), in_turn = 2 * (core.y / ROWS_PER_PORT + bank) % TT_DRAM_PORTS;
+        nodes[i] = (uint8_t)tt_dram_node(bank, reads != noc ? in_turn : nearest_port(c, noc, core, reads, bank));
     }
 }
 
@@ -94,7 +100,7 @@ static void choose_for_move(chooser *c, const tt_machine *machine, const tt_work
     choose_ports(c, lane->lane, core, false, to, writes ? move->to.banks : 0);
 }
 
-void tt_choose_near_ports(tt_work *work) {
+void tt_choose_ports(tt_work *work) {
     const tt_machine *machine = work->plan->machine;
     chooser c = {machine->arch, TT_NONE};
     TT_EACH (job, work->open) {

@@ -32,8 +32,7 @@ double tt_haul_price(const tt_loads *loads, const tt_haul *haul);
 /* `times` is 1, or -1 to take it away again. */
 void tt_haul_add(tt_loads *loads, const tt_haul *haul, float times);
 
-/* Has the open jobs' commands reach each DRAM bank by the port that is nearest along a column, where links are scarce.
- */
-void tt_choose_near_ports(tt_work *work);
+/* Chooses the port by which each of the open jobs' commands reaches each DRAM bank. */
+void tt_choose_ports(tt_work *work);
 
 #endif

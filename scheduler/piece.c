@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+#include "hal/timing/costs.h"
+#include "kernels/tensix.h"
+
 uint32_t tt_loops_drop(tt_loop *loops, uint32_t count, uint32_t index) {
     memmove(loops + index, loops + index + 1, (count - index - 1) * sizeof *loops);
     return count - 1;
@@ -91,6 +94,37 @@ bool tt_piece_is_aligned(const tt_piece *piece, uint32_t alignment) {
     for (uint32_t i = 0; i < piece->rank; i++)
         differences |= piece->loops[i].from.bytes - piece->loops[i].to.bytes;
     return differences % alignment == 0;
+}
+
+/* Roughly; 0 for what the NoC does. */
+static uint64_t local_cycles(const tt_plan *plan, const tt_piece *piece) {
+    if (piece->kind == TT_FILL || (tt_piece_is_plain(piece) && tt_piece_is_aligned(piece, TT_NOC_ALIGNMENT)))
+        return 0;
+    const tt_costs *costs = tt_costs_of(plan->machine->arch);
+    uint64_t points = 1;
+    uint32_t run = 1, addresses = piece->start.from.bytes | piece->start.to.bytes;
+    for (const tt_loop *loop = piece->loops; loop < piece->loops + piece->rank; loop++) {
+        if (piece->kind == TT_COPY && is_run(piece, loop)) {
+            run = loop->count;
+            continue;
+        }
+        points *= loop->count;
+        addresses |= loop->from.bytes | loop->to.bytes;
+    }
+    tt_step one = {(uint8_t)piece->kind,
+                   0,
+                   (uint8_t)piece->types[TT_SOURCE],
+                   (uint8_t)piece->types[TT_RESULT],
+                   piece->kind == TT_TILES ? piece->pitch.bytes : run,
+                   .tiles = piece->tiles};
+    if (piece->kind == TT_TILES)
+        tt_tensix_choose_block(&one, addresses % TT_NOC_ALIGNMENT == 0);
+    return points * (tt_local_cycles(costs, &one, addresses) - (tt_step_uses_tensix(&one) ? costs->job : 0));
+}
+
+uint64_t tt_piece_weight(const tt_plan *plan, const tt_piece *piece) {
+    enum { BYTES_PER_CYCLE = 4 }; /* so that a share of bytes that is worth a command is worth a staged one in cycles */
+    return tt_max(tt_piece_bytes(piece), BYTES_PER_CYCLE * local_cycles(plan, piece));
 }
 
 bool tt_stride_settle(tt_offset *stride, const tt_storage *storage) {

@@ -65,6 +65,9 @@ uint64_t tt_piece_run(const tt_piece *piece);
 /* Whether the two addresses of each run of a tidy, plain piece agree modulo `alignment`. */
 bool tt_piece_is_aligned(const tt_piece *piece, uint32_t alignment);
 
+/* What work is shared by: a tidy piece's bytes, or more if a core or its coprocessor is slow over them. */
+uint64_t tt_piece_weight(const tt_plan *plan, const tt_piece *piece);
+
 /* Whether `outer` is `count` times `inner`. */
 bool tt_stride_follows(tt_offset inner, uint64_t count, tt_offset outer);
 

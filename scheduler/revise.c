@@ -20,6 +20,7 @@ tt_status tt_add_copy(tt_plan *plan, tt_vertex *user, tt_vertex *input, const tt
                         .stored = true};
     TT_NEW(&plan->arena, copy->tensor.inputs, 1);
     copy->tensor.inputs[0] = &input->tensor;
+    TT_PUSH(&plan->arena, copy->before, input); /* That may be another pass's copy, and so far come later. */
     TT_PUSH(&plan->arena, user->before, copy);
     *added = copy;
     return TT_OK;
@@ -44,11 +45,15 @@ static tt_status need_copy(tt_plan *plan, tt_vertex *user, tt_vertex *source, ui
     return TT_OK;
 }
 
-static tt_status fetch_sources(tt_plan *plan, tt_vertex *vertex) {
+/* All twins' copies go in front of their leader, so that they cross the links in one wave. */
+static tt_status fetch_sources(tt_plan *plan, tt_vertex *leader, tt_vertex *vertex) {
+    const size_t known = vertex->before.count;
     vertex->fetches = true;
     TT_EACH (source, vertex->round.sources)
         if ((*source)->tensor.chip != vertex->tensor.chip)
             TT_TRY(need_copy(plan, vertex, *source, vertex->tensor.chip, (*source)->tensor.type.dtype));
+    for (size_t i = known; vertex != leader && i < vertex->before.count; i++)
+        TT_PUSH(&plan->arena, leader->before, vertex->before.items[i]);
     return TT_OK;
 }
 
@@ -132,7 +137,7 @@ tt_status tt_plan_revise(tt_plan *plan, tt_vertex *leader, tt_obstacles obstacle
         if (obstacles.too_many_pieces)
             TT_TRY(shorten(plan, vertex, leader->round.fuses));
         else if (obstacles.slow_transfer)
-            TT_TRY(fetch_sources(plan, vertex));
+            TT_TRY(fetch_sources(plan, leader, vertex));
         else if (obstacles.ragged_source)
             TT_TRY(decode_sources(plan, vertex));
         else

@@ -2,6 +2,7 @@
 #include "scheduler/schedule.h"
 
 #include "base/progress.h"
+#include "scheduler/crowding.h"
 #include "scheduler/distribute.h"
 #include "scheduler/explain.h"
 #include "scheduler/loads.h"
@@ -29,6 +30,7 @@ typedef struct emitter {
     tt_work work;
     tt_sync *sync;
     TT_VECTOR(revision) revisions; /* With any, this round makes no program, and only looks for more. */
+    tt_vertices better_stored;     /* With any, its program is not kept. */
 } emitter;
 
 static bool is_all_sent(const tt_vertex *leader, const tt_pieces *pieces) {
@@ -40,7 +42,7 @@ static bool is_all_sent(const tt_vertex *leader, const tt_pieces *pieces) {
 
 static tt_status trace(emitter *e, tt_vertex *leader, tt_arena *scratch, tt_pieces *pieces, tt_tasks *tasks) {
     tt_obstacles found;
-    TT_TRY(tt_trace_pass(leader, scratch, pieces, tasks, &found));
+    TT_TRY(tt_trace_pass(e->plan, leader, scratch, pieces, tasks, &found));
     leader->cleared = !tt_is_obstructed(&found);
     if (!leader->cleared)
         TT_PUSH(&e->plan->round_arena, e->revisions, (revision){leader, found});
@@ -57,14 +59,15 @@ static tt_status emit_wave(emitter *e, tt_vertices leaders, tt_arena *scratch) {
     if (e->revisions.count)
         return TT_OK;
     TT_TRY(tt_send_wave(&e->work, leaders, pieces, scratch));
-    tt_choose_near_ports(&e->work);
+    tt_choose_ports(&e->work);
     for (size_t i = 0; i < leaders.count; i++) {
-        const tt_vertex *leader = leaders.items[i];
+        tt_vertex *leader = leaders.items[i];
         if (!tasks[i].count && is_all_sent(leader, &pieces[i]))
             continue;
         TT_TRY(tt_multicast_copies(&e->work, leader, &pieces[i]));
         TT_TRY(tt_item_blame(leader->tensor.item, tt_assign_tasks(&e->work, leader, &tasks[i])));
         TT_TRY(tt_item_blame(leader->tensor.item, tt_distribute(&e->work, leader, &pieces[i])));
+        TT_TRY(tt_find_crowding(&e->work, leader, &e->better_stored));
     }
     return tt_sync_pass(e->sync);
 }
@@ -130,8 +133,10 @@ static tt_status run_round(tt_plan *plan, tt_program *program, bool *finished) {
         TT_TRY(emit_waves(&e, program));
     TT_EACH (next, e.revisions)
         TT_TRY(tt_plan_revise(plan, next->leader, next->obstacles));
-    *finished = !e.revisions.count;
-    if (e.revisions.count)
+    if (!e.revisions.count)
+        TT_TRY(tt_relieve_crowding(plan, e.better_stored));
+    *finished = !e.revisions.count && !e.better_stored.count;
+    if (!*finished)
         return TT_OK;
     TT_TRY(tt_sync_finish(e.sync));
     TT_TRY(tt_work_finish(&e.work));

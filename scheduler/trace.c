@@ -169,7 +169,7 @@ static bool makes_small_packets(const tt_piece *piece) {
 }
 
 /* Small packets waste the links, and the few cores that feed the links are too few to copy by themselves. */
-static bool is_slow_transfer(const tt_vertex *leader, const tt_pieces *pieces) {
+static bool is_slow_transfer(const tt_plan *plan, const tt_vertex *leader, const tt_pieces *pieces) {
     enum { SMALL_WORK = 32 << 10 };
     uint64_t awkward = 0;
     TT_EACH (next, *pieces) {
@@ -181,17 +181,17 @@ static bool is_slow_transfer(const tt_vertex *leader, const tt_pieces *pieces) {
             continue;
         if (leader->tensor.workers.count)
             return true;
-        awkward += makes_small_packets(piece) ? tt_piece_bytes(piece) : 0;
+        awkward += makes_small_packets(piece) ? tt_piece_weight(plan, piece) : 0;
     }
     return awkward > SMALL_WORK;
 }
 
-tt_status tt_trace_pass(const tt_vertex *leader, tt_arena *arena, tt_pieces *pieces, tt_tasks *tasks,
-                        tt_obstacles *obstacles) {
+tt_status tt_trace_pass(const tt_plan *plan, const tt_vertex *leader, tt_arena *arena, tt_pieces *pieces,
+                        tt_tasks *tasks, tt_obstacles *obstacles) {
     tt_tracer t = {leader, leader->unbounded ? MOST_NESTS : FEW_NESTS, {arena, pieces}, tasks};
     TT_TRY(trace_result(&t));
     *obstacles = t.region.obstacles;
-    obstacles->slow_transfer |= !leader->fetches && !leader->fetched && is_slow_transfer(leader, pieces);
+    obstacles->slow_transfer |= !leader->fetches && !leader->fetched && is_slow_transfer(plan, leader, pieces);
     return tt_is_obstructed(obstacles) ? TT_OK : tt_join_pieces(leader, arena, pieces);
 }
 

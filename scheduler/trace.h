@@ -9,8 +9,8 @@
  * elements are one byte each. */
 
 /* What comes from maths is in tasks. Neither those nor the pieces mean anything if any obstacle is set. */
-tt_status tt_trace_pass(const tt_vertex *leader, tt_arena *arena, tt_pieces *pieces, tt_tasks *tasks,
-                        tt_obstacles *obstacles);
+tt_status tt_trace_pass(const tt_plan *plan, const tt_vertex *leader, tt_arena *arena, tt_pieces *pieces,
+                        tt_tasks *tasks, tt_obstacles *obstacles);
 tt_status tt_trace_upload(const tt_vertex *input, const tt_window *window, tt_arena *arena, tt_pieces *pieces);
 tt_status tt_trace_download(const tt_vertex *output, const tt_window *window, tt_arena *arena, tt_pieces *pieces);
 

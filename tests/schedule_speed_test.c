@@ -29,6 +29,21 @@ static const struct {
     {"a long batch", ONE("[1021, 32, 32]", TILES, "max", ", 'dim': 0"), 3, 25000},
     {"all of a vector", ONE("[20011]", TILES, "max", ""), 3, 30000},
     {"wide padding", ONE("[256, 256]", ROWS, "pad", ", 'padding': [[256, 256], [256, 256]], 'value': 1"), 2, 4000},
+    {"slow work for a few shards", ONE("[64, 100]", TILES, "transpose", ", 'dim1': 0, 'dim2': 1"), 2, 32000},
+    {"tiles from DRAM", ONE("[1024, 1024]", TILES IN_DRAM, "untilize", ""), 2, 14000},
+    {"maths on a few shards of rows", ONE("[256, 256]", ROWS, "relu", ""), 2, 11000},
+};
+
+#define THEN(op, keys) "," NODE("y", op, "'a'", keys)
+
+/* Fusing these as far as they go is slower than not fusing. */
+static const char *const fusible[] = {
+    GRAPH(INPUT("x", "[1024, 1024]", ROWS), NODE("a", "tilize", "'x'", "") THEN("repeat", ", 'repeat_dims': [2, 1]" IN_DRAM)),
+    GRAPH(INPUT("x", "[1024, 512]", TILES IN_DRAM), NODE("a", "untilize", "'x'", "") THEN("repeat", ", 'repeat_dims': [1, 4]")),
+    GRAPH(INPUT("x", "[1, 65536]", ROWS IN_DRAM),
+          NODE("a", "pad", "'x'", ", 'padding': [[0, 31], [0, 0]], 'value': 0") THEN("tilize", ", 'dtype': 'float32'" IN_DRAM)),
+    "{'version': 1, 'machine': 'n300', 'outputs': ['y'], 'inputs': [" INPUT("x", "[160, 33]", ROWS ", 'chip': 0") "], 'nodes': ["
+        NODE("a", "reshape", "'x'", ", 'shape': [1, 160, 33]") THEN("transpose", ", 'dim1': 1, 'dim2': 2, 'chip': 1") "]}",
 };
 // clang-format on
 
@@ -50,5 +65,17 @@ Test(schedule_speed, each_kind_is_right_and_quick) {
         const uint64_t cycles = cycles_of(program);
         cr_expect_leq(cycles, kinds[i].cycles, "%s: %" PRIu64 " cycles", kinds[i].why, cycles);
         tt_program_free(program);
+    }
+}
+
+Test(schedule_speed, fusing_does_not_lose) {
+    for (size_t i = 0; i < TT_COUNT(fusible); i++) {
+        tt_program *fused = program_of(fusible[i], true), *apart = program_of(fusible[i], false);
+        tt_status status = judge_program(fused, NULL);
+        cr_assert_null(status, "row %zu: %s", i, tt_status_message(status));
+        const uint64_t cycles = cycles_of(fused), most = cycles_of(apart);
+        cr_expect_leq(cycles, most, "row %zu: %" PRIu64 " cycles, against %" PRIu64, i, cycles, most);
+        tt_program_free(fused);
+        tt_program_free(apart);
     }
 }

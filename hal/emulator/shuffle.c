@@ -188,7 +188,8 @@ static bool goes_on(tt_emulator *emulator, const driver *d) {
 
 static tt_status run(tt_emulator *emulator, driver *d) {
     enum { MOST_BITS = 20 };
-    const tt_dev_calls calls = {.step = step,
+    const tt_dev_calls calls = {.has_coprocessor = true,
+                                .step = step,
                                 .compute = compute,
                                 .idle = idle,
                                 .flushed = flushed,

@@ -69,10 +69,6 @@ static inline bool tt_step_is_local(const tt_step *step) {
     return step->kind == TT_COPY || step->kind == TT_FILL || step->kind == TT_TILES;
 }
 
-static inline bool tt_step_uses_tensix(const tt_step *step) {
-    return step->kind == TT_TILES && step->tiles.block_ct;
-}
-
 /* A local step, by the core or the coprocessor. `addresses` has the bits of both ends' addresses. */
 uint64_t tt_local_cycles(const tt_costs *costs, const tt_step *step, uint32_t addresses);
 

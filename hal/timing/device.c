@@ -196,7 +196,8 @@ static void link_send(tt_dev *dev, uint32_t to, uint32_t from, uint32_t bytes) {
     core->timing->packets += count;
 }
 
-const tt_dev_calls tt_timed_calls = {.step = step,
+const tt_dev_calls tt_timed_calls = {.has_coprocessor = true,
+                                     .step = step,
                                      .compute = compute,
                                      .idle = idle,
                                      .flushed = flushed,

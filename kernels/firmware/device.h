@@ -16,6 +16,11 @@ void tt_dev_read(tt_dev *dev, uint32_t node, uint32_t from, uint32_t to, uint32_
 void tt_dev_multicast(__attribute__((noescape)) tt_dev *dev, uint32_t first, uint32_t last, uint32_t to, uint32_t from,
                       uint32_t bytes);
 
+TT_INLINE bool tt_dev_has_coprocessor(const tt_dev *dev) {
+    (void)dev;
+    return true;
+}
+
 TT_INLINE void *tt_dev_l1(tt_dev *dev, uint32_t address) {
     (void)dev;
     tt_refresh();

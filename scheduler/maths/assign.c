@@ -27,13 +27,17 @@ static tt_status give_to_next(assigner *a, const tt_task *task) {
     return TT_OK;
 }
 
-/* Cuts the longest loop, which keeps a matmul's parts square. */
+/* A matmul's longest loop is cut, which keeps its parts square, and otherwise the outermost, which keeps runs long. */
+static uint64_t merit_of_cut(const tt_task *task, uint32_t loop) {
+    return task->math.reduction == TT_MATMUL ? task->loops[loop].count : tt_result_stride(&task->loops[loop]);
+}
+
 static tt_status split(assigner *a, const tt_task *task, uint64_t parts) {
     if (parts < 2 || task->rank == task->reduce_rank)
         return give_to_next(a, task);
     uint32_t loop = task->rank - 1;
     for (uint32_t i = task->reduce_rank; i < task->rank; i++)
-        if (task->loops[i].count > task->loops[loop].count)
+        if (merit_of_cut(task, i) > merit_of_cut(task, loop))
             loop = i;
     const uint64_t count = task->loops[loop].count, cuts = tt_min(parts, count);
     for (uint64_t i = 0; i < cuts; i++) {
@@ -61,8 +65,16 @@ static tt_status give_to_owners(assigner *a, const tt_task *task, uint32_t strea
     return tt_may_work(a->leader, owner) ? give(a, task, owner, NULL) : give_to_next(a, task);
 }
 
-/* The stream on the most cores; of those, one that is reduced, or else the result. TT_NONE if they are too few. */
-static uint32_t owning_stream(const tt_task *task, uint64_t wanted) {
+static uint64_t chunks_touched(const tt_task *task, uint32_t stream) {
+    uint64_t chunks = 1;
+    for (uint32_t i = task->reduce_rank; i < task->rank; i++)
+        chunks *= task->loops[i].strides[stream].chunks ? task->loops[i].count : 1;
+    return chunks;
+}
+
+/* The stream on the most cores; of those, one that is reduced, or else the result. TT_NONE if they are too few for the
+ * pass's `total` cycles, or those that the task touches are too few for its own. */
+static uint32_t owning_stream(const tt_task *task, uint64_t total, uint64_t share) {
     uint32_t best = TT_NONE, most = 0;
     TT_EACH_STREAM(s, task) {
         const tt_storage *storage = tt_storage_of(task->vertices[s]);
@@ -71,19 +83,20 @@ static uint32_t owning_stream(const tt_task *task, uint64_t wanted) {
             whole &= !task->loops[i].strides[s].chunks;
         if (whole && s != TT_MATH_RESULT && task->vertices[s]->resident)
             return s;
+        whole &= 2 * chunks_touched(task, s) >= tt_task_cycles(task) / share;
         if (whole && (storage->banks > most || (storage->banks == most && !task->math.reduction))) {
             best = s;
             most = storage->banks;
         }
     }
-    return 2 * (uint64_t)most >= wanted ? best : TT_NONE;
+    return 2 * (uint64_t)most >= total / share ? best : TT_NONE;
 }
 
 static tt_status assign(assigner *a, const tt_task *task, uint64_t total) {
     tt_bits others = a->leader->round.chips;
     const uint64_t share = tt_max(tt_ceil_div(total, tt_worker_count(a->work->plan, a->leader)), SMALLEST_SHARE);
     if (tt_bits_has(&others, a->chip)) {
-        const uint32_t stream = owning_stream(task, total / share);
+        const uint32_t stream = owning_stream(task, total, share);
         TT_TRY(stream == TT_NONE ? split(a, task, tt_ceil_div(tt_task_cycles(task), share))
                                  : give_to_owners(a, task, stream));
         tt_bits_remove(&others, a->chip);

@@ -266,15 +266,11 @@ static tt_status emit(lowerer *l) {
     return tt_encode_compute(l->work->arena, &l->job->moves, &l->draft);
 }
 
-static uint64_t result_stride(const tt_task_loop *loop) {
-    return (uint64_t)loop->strides[TT_MATH_RESULT].chunks << 32 | loop->strides[TT_MATH_RESULT].bytes;
-}
-
 static void tidy(tt_task *task) {
     tt_task_merge(task);
     for (uint32_t i = task->reduce_rank + 1; i < task->rank; i++) {
         for (tt_task_loop *at = &task->loops[i];
-             at > &task->loops[task->reduce_rank] && result_stride(at - 1) > result_stride(at); at--) {
+             at > &task->loops[task->reduce_rank] && tt_result_stride(at - 1) > tt_result_stride(at); at--) {
             const tt_task_loop loop = *at;
             *at = at[-1];
             at[-1] = loop;

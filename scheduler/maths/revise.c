@@ -76,7 +76,6 @@ static tt_status replace_operand(reviser *r, tt_operand operand, bool interleave
     }
     TT_TRY(
         tt_add_copy(r->plan, operand.user, old, &type, "copy into a layout that the maths can read", "copied", &copy));
-    TT_PUSH(&r->plan->arena, copy->before, old); /* A fetched copy may so far come later. */
     operand.user->tensor.inputs[operand.input] = &copy->tensor;
     r->changed = true;
     if (interleaved)

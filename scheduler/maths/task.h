@@ -24,6 +24,11 @@ typedef TT_VECTOR(tt_task *) tt_tasks;
     for (uint32_t stream = 0; stream < TT_MATH_STREAMS;                                                                \
          (stream) = (stream) + 1 == (task)->math.operand_count ? TT_MATH_RESULT : (stream) + 1)
 
+/* For putting loops in order. */
+static inline uint64_t tt_result_stride(const tt_task_loop *loop) {
+    return (uint64_t)loop->strides[TT_MATH_RESULT].chunks << 32 | loop->strides[TT_MATH_RESULT].bytes;
+}
+
 size_t tt_task_bytes(const tt_task *task);
 void tt_task_copy(tt_task *to, const tt_task *from);
 void tt_task_drop_loop(tt_task *task, uint32_t loop);

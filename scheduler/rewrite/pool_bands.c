@@ -127,7 +127,8 @@ static tt_vertex *place_images(const plan *p, tt_vertex *input, tt_vertex *resul
     input->resident = input->hint;
     input->dealt_rows = p->pool.in[W];
     /* Shards that cut each image in another place would make many small tasks. */
-    const bool even = each.input_rows || p->pool.out[N] == 1 || p->pool.out[H] % each.rows == 0;
+    const bool even =
+        each.input_rows || p->pool.out[N] == 1 || tt_round_up(p->pool.out[H], each.rows) == p->pool.out[H];
     result->hint = even ? hint_rows(p, p->pool.out, each.rows, each.channels) : NULL;
     result->dealt_rows = p->pool.out[W];
     return result;

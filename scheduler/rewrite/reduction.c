@@ -9,7 +9,7 @@
 enum {
     FEWEST_TO_SHARE = 64, /* places. A second pass takes about as long as half of these. */
     SMALLEST_GROUP = 16,
-    LARGEST_SHARD = 512 << 10,
+    LARGEST_SHARD = 600 << 10,
     STAGED_PLACES = 7, /* The stage holds so many of any type. What it cannot hold comes in equal parts, */
     SMALLEST_PART = 4  /* and each has a fixed cost. */
 };

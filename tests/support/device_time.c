@@ -123,8 +123,8 @@ const struct chain chains[] = {
         NODE("b", "permute", "[\"a\"]", ", \"dims\": [1, 0, 2]") ", "
         NODE("c", "reshape", "[\"b\"]", ", \"shape\": [1024, 1024]") ", "
         NODE("y", "tilize", "[\"c\"]", ""))},
-    /* Fusing loses here: tiles reach the coprocessor by NoC 0 alone, and all come from two rows of cores. */
-    {"slice, repeat, untilize", 0.6, CHAIN("[2048, 1024]", "TILE",
+    /* All tiles come from two rows of cores, and would crowd the coprocessor's one NoC. */
+    {"slice, repeat, untilize", 2, CHAIN("[2048, 1024]", "TILE",
         NODE("a", "slice", "[\"x\"]", ", \"slice_start\": [0, 0], \"slice_end\": [512, 1024]") ", "
         NODE("b", "repeat", "[\"a\"]", ", \"repeat_dims\": [2, 1]") ", "
         NODE("y", "untilize", "[\"b\"]", ""))},
