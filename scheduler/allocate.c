@@ -88,7 +88,8 @@ static tt_status overflow(const tt_plan *plan, const tt_vertex *leader) {
 
 /* The first of the free L1 is kept for the steps that have hints. */
 static uint64_t closed_to(const tt_plan *plan, const tt_vertex *leader) {
-    return !in_l1(leader) || is_pinned_to_l1(leader) || (leader->hint && leader->derived) ? 0 : plan->reserve;
+    const bool passes = leader->hint && leader->derived && !leader->lasts;
+    return !in_l1(leader) || is_pinned_to_l1(leader) || passes ? 0 : plan->reserve;
 }
 
 static bool find_room(allocator *a, tt_vertex *leader, uint64_t end) {

@@ -81,7 +81,7 @@ static tt_status spread(distributor *d, const tt_piece *piece) {
 
 /* All of a core's moves take one lane. DRAM is best read by NoC 0 and written by NoC 1. */
 static uint32_t lane_for_huge(const distributor *d, const tt_piece *piece, uint32_t node) {
-    if (!tt_is_transfer(d->work->plan, piece) || tt_is_dram(*tt_storage_of(piece->source)->nodes))
+    if (!piece->source || !tt_is_transfer(d->work->plan, piece) || tt_is_dram(*tt_storage_of(piece->source)->nodes))
         return 0;
     return tt_is_dram(*tt_storage_of(d->leader)->nodes) || (node + node / TT_GRID_PITCH) % TT_LANES;
 }

@@ -198,16 +198,18 @@ static tt_status try_rows(const leaf *l, const tt_nest *nest, bool *done) {
 
 /* ---- Both ---- */
 
+/* Whether each element is as far from the source's last row, or column, as from the result's. */
 static bool has_same_edge(const leaf *l, const tt_nests *nests, bool columns) {
     const tt_layout *from = l->layouts[TT_SOURCE], *to = l->layouts[TT_RESULT];
     uint32_t (*size)(const tt_type *) = columns ? tt_width : tt_height;
-    const uint32_t padded = columns ? tt_padded_width(&to->type) : tt_padded_height(&to->type);
+    uint32_t (*padded)(const tt_type *) = columns ? tt_padded_width : tt_padded_height;
     const uint32_t a = TT_FROM + from->rank - 2 + columns, b = TT_TO + to->rank - 2 + columns;
-    bool same = size(&from->type) == size(&to->type);
+    const uint32_t period_a = padded(&from->type), period_b = padded(&to->type);
+    bool same = true;
     TT_EACH_NEST(nest, nests) {
-        same &= nest->start[a] % padded == nest->start[b] % padded;
+        same &= size(&from->type) - nest->start[a] % period_a == size(&to->type) - nest->start[b] % period_b;
         for (uint32_t i = 0; i < nest->rank; i++)
-            same &= nest->axes[i].step[a] % padded == nest->axes[i].step[b] % padded;
+            same &= nest->axes[i].step[a] % period_a == nest->axes[i].step[b] % period_b;
     }
     return same;
 }

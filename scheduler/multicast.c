@@ -1,14 +1,16 @@
-/* Lane 1 does these, so that they can go on while lane 0 does maths on the last ones. */
+/* Lane 1 does these, so that they can go on while lane 0 does maths on the last ones. A multicast reserves all its
+ * links, so those along rows and those down columns take turns if they share a NoC: lane 0 does what it has time for.
+ */
 #include "scheduler/multicast.h"
 
 #include "scheduler/lower.h"
 
-enum { LANE = 1, FEWEST_COPIES = 3 };
+enum { FEWEST_COPIES = 3 };
 
 typedef struct caster {
     tt_work *work;
     const tt_vertex *leader;
-    uint32_t turn;
+    uint32_t turn, lane;
 } caster;
 
 static uint32_t copying_loop(const tt_piece *piece) {
@@ -53,7 +55,8 @@ static tt_status cast(caster *c, const tt_piece *piece, uint32_t loop) {
     tt_piece one;
     tt_piece_cut(&one, piece, loop, 0, 1);
     tt_job *job = NULL;
-    TT_TRY(tt_work_open_job(c->work, c->leader->tensor.chip, sender, LANE, &job));
+    TT_TRY(tt_work_open_job(c->work, c->leader->tensor.chip, sender, c->lane, &job));
+    job->lane->last_cast = c->leader->round.birth;
     while (tt_bits_count(&nodes)) {
         uint8_t corners[2];
         take_rectangle(&nodes, corners);
@@ -63,7 +66,7 @@ static tt_status cast(caster *c, const tt_piece *piece, uint32_t loop) {
                                        .storage = {tt_storage_of(piece->source), result},
                                        .plan = c->work->plan,
                                        .node = sender,
-                                       .lane = LANE,
+                                       .lane = c->lane,
                                        .route = TT_NONE,
                                        .corners = corners},
                         &one));
@@ -93,12 +96,12 @@ static tt_status cast_to_groups(caster *c, const tt_piece *piece, uint32_t sende
 }
 
 tt_status tt_multicast_copies(tt_work *work, const tt_vertex *leader, tt_pieces *pieces) {
-    enum { SENDERS = 4 }; /* enough to keep a multicast's path full */
+    enum { SENDERS = 6 }; /* enough to keep a multicast's path full */
     const tt_storage *result = tt_storage_of(leader);
     if (!tt_has_owners(result) || result->layout.chunk_count > result->banks || leader->round.next_twin ||
-        leader->tensor.workers.count || !work->plan->half_bytes[LANE])
+        leader->tensor.workers.count || !work->plan->half_bytes[1])
         return TT_OK;
-    caster c = {work, leader, leader->round.birth};
+    caster c = {work, leader, leader->round.birth, !leader->idle_lane};
     size_t kept = 0;
     TT_EACH (next, *pieces) {
         tt_piece *piece = *next;

@@ -35,6 +35,8 @@ struct tt_vertex {
     uint32_t uses;
     const tt_memory_config *hint; /* shards that suit the maths that reads it, if L1 has room for them */
     uint32_t dealt_rows;          /* failing that, chunks of so many rows on all banks in turn; 0 for pages */
+    bool lasts;                   /* it would be in the way of other steps in the plan's reserve */
+    bool idle_lane;               /* lane 0 has no maths to do while it is made */
     bool resident;                /* that maths is to be done on the cores that hold it */
 
     /* Set by revision, where a pass cannot be done as it stands. */

@@ -205,7 +205,13 @@ static tt_status list_needs(tt_sync *sync, const actor *a) {
 
 /* ---- Meeting the needs ---- */
 
-/* Where nearly all wait for all, one lane hears from each and tells each. */
+static uint32_t last_cast(const tt_sync *sync, const need *n) {
+    const tt_work_lane *relay = sync->work->lanes[sync->chip][n->later->lane->node * TT_LANES + RELAY_LANE];
+    return relay ? relay->last_cast : 0;
+}
+
+/* Where nearly all wait for all, one lane hears from each and tells each. It must not be held up by a multicast that
+ * is meant to go on beside them. */
 static tt_status add_hub(tt_sync *sync, tt_mark *hub) {
     enum { MOST_SIGNALS_PER_LANE = 8 };
     tt_bits lanes[TT_LANES] = {0};
@@ -214,7 +220,7 @@ static tt_status add_hub(tt_sync *sync, tt_mark *hub) {
         TT_EACH (n, sync->needs[group]) {
             tt_bits_add(&lanes[n->earlier.lane->lane], n->earlier.lane->node);
             tt_bits_add(&lanes[n->later->lane->lane], n->later->lane->node);
-            any = n;
+            any = !any || last_cast(sync, n) <= last_cast(sync, any) ? n : any;
         }
     }
     const size_t involved = tt_bits_count(&lanes[0]) + tt_bits_count(&lanes[1]);

@@ -42,6 +42,7 @@ typedef struct tt_late_signal {
 /* Its vectors lie apart, and make way for the program's list at the end. */
 struct tt_work_lane {
     uint32_t chip, node, lane;
+    uint32_t last_cast; /* the last pass in which it multicasts, counted from 1 */
     TT_VECTOR(tt_past_job) jobs;
     tt_words words; /* of those jobs, but for their fences and signals */
     TT_VECTOR(tt_late_signal) signals;

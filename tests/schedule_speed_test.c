@@ -11,6 +11,9 @@
           NODE("y", "max_pool2d", "'x'",                                                                               \
                ", 'batch_size': " #n ", 'input_h': " #h ", 'input_w': " #w ", 'channels': " #c ", " keys))
 #define ONE(shape, layout, op, keys) GRAPH(INPUT("x", shape, layout), NODE("y", op, "'x'", keys))
+#define MATMUL(m, k, n)                                                                                                \
+    GRAPH(INPUT("a", "[" #m ", " #k "]", TILES) "," INPUT("b", "[" #k ", " #n "]", TILES),                             \
+          NODE("y", "matmul", "'a', 'b'", ""))
 
 // clang-format off
 static const struct {
@@ -32,6 +35,8 @@ static const struct {
     {"slow work for a few shards", ONE("[64, 100]", TILES, "transpose", ", 'dim1': 0, 'dim2': 1"), 2, 32000},
     {"tiles from DRAM", ONE("[1024, 1024]", TILES IN_DRAM, "untilize", ""), 2, 14000},
     {"maths on a few shards of rows", ONE("[256, 256]", ROWS, "relu", ""), 2, 11000},
+    {"a ragged matmul in stretches", MATMUL(100, 5700, 270), 9, 115000},
+    {"panels along rows and columns", MATMUL(576, 1024, 512), 5, 35000},
 };
 
 #define THEN(op, keys) "," NODE("y", op, "'a'", keys)
@@ -66,6 +71,14 @@ Test(schedule_speed, each_kind_is_right_and_quick) {
         cr_expect_leq(cycles, kinds[i].cycles, "%s: %" PRIu64 " cycles", kinds[i].why, cycles);
         tt_program_free(program);
     }
+}
+
+/* A product of two tiles takes the FPU 64 cycles. */
+Test(schedule_speed, a_large_matmul_keeps_the_fpu_busy) {
+    tt_program *program = program_of(MATMUL(1152, 4096, 2048), true);
+    const uint64_t cycles = cycles_of(program), least = 36 * 128 * 64 * 64 / 72;
+    cr_expect_leq(55 * cycles, 100 * least, "%" PRIu64 " cycles", cycles);
+    tt_program_free(program);
 }
 
 Test(schedule_speed, fusing_does_not_lose) {

@@ -1,8 +1,8 @@
 /* A large matmul as moves and small ones. The cores form a grid over a part of the result. Each row of cores gets a
  * copy of its panel of the first input, and each column one of the second, which the moves deliver as multicasts. The
  * first's panels stay while the second's go by, and the next arrive while the cores multiply the last. Where K is too
- * long for that, panels cover a stretch of it, and sums go from one stretch to the next in float32. With only a few
- * rows, each weight is needed by one core alone, which streams it. */
+ * long for that, that is done for each stretch of it, and sums go from one stretch to the next in float32. With only a
+ * few rows, each weight is needed by one core alone, which streams it. */
 #include "graph/ops/ops.h"
 #include "scheduler/rewrite/rewrite.h"
 
@@ -10,22 +10,32 @@ enum {
     LEAST_PRODUCTS = 64, /* of tiles; for fewer, the cores read their operands themselves */
     MOST_STEPS = 4096,   /* of the grid; likewise for more, as each step is passes to plan */
     FEW_ROWS = 2,        /* of tiles */
-    MOST_BLOCK = 3,      /* tiles on a side of one core's sums, where K is cut */
-    ROOM = 1 << 20       /* in each L1, for panels and sums */
+    ROOM = 1 << 20       /* in each L1, for panels */
 };
 enum { DOWN, ACROSS };
 
 typedef struct grid {
     tt_deriver *d;
-    bool streams;          /* the second input has no panels */
-    uint32_t cores[2];     /* down and across */
-    uint32_t block[2];     /* elements of the result on one core */
-    uint32_t stretch;      /* of K */
-    uint32_t reserve;      /* bytes of L1 on each core */
-    uint64_t steps;        /* a stretch of a part of the result is one */
-    uint32_t part[2];      /* at hand */
-    tt_vertex **last_part; /* if it has yet to be stored */
+    bool streams;      /* the second input has no panels */
+    uint32_t cores[2]; /* down and across */
+    uint32_t block[2]; /* the most elements of the result on one core */
+    uint32_t stretch;  /* of K */
+    uint32_t reserve;  /* bytes of L1 on each core */
+    uint64_t steps;    /* a stretch of a part of the result is one */
+    bool shifts;       /* the result's rows must be shifted within tiles, to make matrices of them again */
+    uint32_t reach;    /* the cores across that any part uses */
+
+    /* A sum whose pass is yet to be made, and where it is to lie. */
+    tt_vertex **pending;
+    const tt_memory_config *pending_hint;
+    bool pending_is_whole;
 } grid;
+
+/* A part of the result, which the grid covers at once. */
+typedef struct part {
+    uint32_t index[2], block[2], used[2]; /* down and across */
+    tt_vertex *inputs[2];
+} part;
 
 static uint32_t tiles(uint64_t elements) {
     return (uint32_t)tt_ceil_div(elements, TT_TILE);
@@ -40,41 +50,38 @@ static uint32_t even_part(uint32_t total, uint64_t most) {
     return (uint32_t)tt_ceil_div(total, tt_ceil_div(total, tt_max(most, 1)));
 }
 
-/* Whole rows and columns save the cost of taking up a sum again. Returns the L1 that they need, or 0 if too much. */
-static uint64_t fit_whole_panels(uint32_t *block, const uint64_t *bytes) {
+/* Fits the blocks to panels with so many bytes for each row or column of tiles. Returns the L1 that they need. */
+static uint64_t fit_panels(uint32_t *block, const uint64_t *bytes, bool whole) {
     const uint64_t at_once = block[DOWN] * bytes[DOWN] + block[ACROSS] * bytes[ACROSS];
-    if (at_once <= ROOM)
+    if (at_once <= ROOM && whole)
         return at_once;
-    if (tt_min(block[DOWN], 2) * bytes[DOWN] + 2 * bytes[ACROSS] > ROOM)
-        return 0;
     block[DOWN] = even_part(block[DOWN], (ROOM - 2 * bytes[ACROSS]) / tt_max(bytes[DOWN], 1));
     block[ACROSS] = even_part(block[ACROSS], (ROOM - block[DOWN] * bytes[DOWN]) / tt_max(2 * bytes[ACROSS], 1));
     return block[DOWN] * bytes[DOWN] + 2ULL * block[ACROSS] * bytes[ACROSS];
 }
 
-/* The first input's matrices count as one, with their rows together. */
+/* The first input's matrices count as one, with their rows together. Each stretch costs a core as much as ten more
+ * products for each tile of sums, so they are as long as can be. */
 static grid choose_grid(tt_deriver *d, const tt_vertex *a, const tt_vertex *b) {
     const tt_plan *plan = d->plan;
     const uint32_t size[] = {tiles((uint64_t)tt_matrix_count(&a->tensor.type) * tt_height(&a->tensor.type)),
                              tiles(tt_width(&b->tensor.type))};
-    const uint64_t inner = tiles(tt_width(&a->tensor.type));
+    const uint32_t inner = tiles(tt_width(&a->tensor.type));
     grid g = {d, size[DOWN] <= FEW_ROWS, {plan->rows, plan->columns}};
     if (g.streams)
         g = (grid){d, true, {1, tt_plan_workers(plan)}};
     uint32_t block[2];
     for (int side = DOWN; side <= ACROSS; side++)
         block[side] = (uint32_t)tt_ceil_div(size[side], g.cores[side]);
-    uint64_t stretch = inner;
-    uint64_t bytes =
-        g.streams ? 0 : fit_whole_panels(block, (uint64_t[]){inner * tile_bytes(a), inner * tile_bytes(b)});
-    if (!bytes) {
-        for (int side = DOWN; side <= ACROSS && !g.streams; side++)
-            block[side] = even_part(block[side], MOST_BLOCK);
-        const uint64_t per_tile =
-            (uint64_t)block[DOWN] * tile_bytes(a) + (g.streams ? 0 : (uint64_t)block[ACROSS] * tile_bytes(b));
+    uint64_t stretch = 0, bytes = 0;
+    if (g.streams) {
+        const uint64_t per_tile = (uint64_t)block[DOWN] * tile_bytes(a);
         const uint64_t sums = (uint64_t)block[DOWN] * block[ACROSS] * TT_CARRY_TILE_BYTES;
-        stretch = even_part((uint32_t)inner, (g.streams ? ROOM / 4 : ROOM / 2 - sums) / tt_max(per_tile, 1));
-        bytes = stretch == inner && g.streams ? stretch * per_tile : 2 * (stretch * per_tile + sums);
+        stretch = even_part(inner, ROOM / 4 / tt_max(per_tile, 1));
+        bytes = stretch == inner ? stretch * per_tile : 2 * (stretch * per_tile + sums);
+    } else {
+        stretch = even_part(inner, ROOM / tt_max(tt_min(block[DOWN], 2) * tile_bytes(a) + 2ULL * tile_bytes(b), 1));
+        bytes = fit_panels(block, (uint64_t[]){stretch * tile_bytes(a), stretch * tile_bytes(b)}, stretch == inner);
     }
     g.stretch = (uint32_t)stretch * TT_TILE;
     g.reserve = (uint32_t)tt_min(bytes, ROOM);
@@ -108,79 +115,106 @@ static tt_vertex *stretch_of(const grid *g, tt_vertex *input, uint32_t dim, uint
 }
 
 /* The first input's panels go across the grid, and the second's down. */
-static tt_vertex *panels_of(const grid *g, const uint32_t *used, tt_vertex *input, int side, uint32_t k) {
-    tt_vertex *part = stretch_of(g, input, side == DOWN, k);
-    const tt_type *type = &part->tensor.type;
+static tt_vertex *panels_of(const grid *g, const part *p, int side, uint32_t k) {
+    tt_vertex *input = p->inputs[side], *stretch = stretch_of(g, input, side == DOWN, k);
+    const tt_type *type = &stretch->tensor.type;
+    const uint32_t used[] = {p->used[DOWN], side == DOWN ? g->reach : p->used[ACROSS]};
     const tt_type copies =
         tt_derive_shape(g->d, type, (const int64_t[]){used[!side], type->shape[0], type->shape[1]}, 3);
     uint32_t shard[] = {1, tt_padded_height(type), tt_padded_width(type)};
-    shard[1 + side] = g->block[side];
+    shard[1 + side] = p->block[side];
     /* Equal panels are merged, and stay in L1 from their first use to their last. Only small ones serve two nodes. */
-    const bool stays = side == DOWN && part == input;
-    const tt_arguments apart = {.dim = stays && g->streams ? 0 : g->d->origin->id,
-                                .groups = stays ? 0 : g->part[!side]};
-    tt_vertex *panels = tt_derive_kept(g->d, tt_derive(g->d, &tt_op_repeat, &part, 1, &copies, &apart),
+    const tt_arguments apart = {.dim = side == DOWN && stretch == input && g->streams ? 0 : g->d->origin->id,
+                                .groups = side == DOWN ? 0 : p->index[DOWN]};
+    tt_vertex *panels = tt_derive_kept(g->d, tt_derive(g->d, &tt_op_repeat, &stretch, 1, &copies, &apart),
                                        side == DOWN ? "panels of its first input" : "panels of its second input",
                                        hint_of(g, used, side, shard, 3));
     panels->resident = side == DOWN;
+    panels->idle_lane = side == DOWN && !g->streams;
     return panels;
 }
 
 /* Passes run in the order in which they are made, so a sum is only stored after the next panels. */
-static void store_last_part(grid *g) {
-    if (g->last_part)
-        *g->last_part = tt_derive_kept(g->d, *g->last_part, "a part", NULL);
-    g->last_part = NULL;
+static void store_pending(grid *g) {
+    if (!g->pending)
+        return;
+    *g->pending = tt_derive_kept(g->d, *g->pending, g->pending_is_whole ? "a part" : "partial sums", g->pending_hint);
+    (*g->pending)->lasts = !g->streams;
+    g->pending = NULL;
 }
 
-/* The step that gives a @ b, which the grid covers at once. */
-static tt_vertex *multiply(grid *g, tt_vertex *a, tt_vertex *b) {
+/* Adds a stretch of a part to `*sum`, which is NULL before the first, and leaves that pending. */
+static void multiply(grid *g, const part *p, tt_vertex *left, uint32_t k, tt_vertex **sum) {
     tt_deriver *d = g->d;
-    const uint32_t rows = tt_height(&a->tensor.type), inner = tt_width(&a->tensor.type),
-                   columns = tt_width(&b->tensor.type);
-    const uint32_t used[] = {(uint32_t)tt_ceil_div(rows, g->block[DOWN]),
-                             (uint32_t)tt_ceil_div(columns, g->block[ACROSS])};
+    const tt_type *a = &p->inputs[DOWN]->tensor.type, *b = &p->inputs[ACROSS]->tensor.type;
     const tt_type sums = tt_derive_shape(d, &(tt_type){TT_FLOAT32, .tile_height = TT_TILE, .tile_width = TT_TILE},
-                                         (const int64_t[]){rows, columns}, 2);
-    const tt_arguments copies = {.step = {g->block[ACROSS], g->streams ? 0 : g->block[DOWN]}};
-    const tt_memory_config *hint = hint_of(g, used, ACROSS, g->block, 2);
-    tt_vertex *sum = NULL;
-    for (uint32_t k = 0; k < inner && !d->status; k += g->stretch) {
-        tt_vertex *left = panels_of(g, used, a, DOWN, k);
-        tt_vertex *operands[] = {left, g->streams ? stretch_of(g, b, 0, k) : panels_of(g, used, b, ACROSS, k)};
-        store_last_part(g);
-        if (sum)
-            sum = tt_derive_kept(d, sum, "partial sums", hint);
-        tt_vertex *product = tt_derive(d, &tt_op_matmul, operands, 2, &sums, &copies);
-        sum = sum ? tt_derive_add(d, product, sum, TT_FLOAT32) : product;
-    }
-    return sum ? sum : a;
+                                         (const int64_t[]){tt_height(a), tt_width(b)}, 2);
+    const tt_arguments copies = {.step = {p->block[ACROSS], g->streams ? 0 : p->block[DOWN]}};
+    tt_vertex *operands[] = {left, g->streams ? stretch_of(g, p->inputs[ACROSS], 0, k) : panels_of(g, p, ACROSS, k)};
+    store_pending(g);
+    tt_vertex *product = tt_derive(d, &tt_op_matmul, operands, 2, &sums, &copies);
+    *sum = *sum ? tt_derive_add(d, product, *sum, TT_FLOAT32) : product;
+    g->pending = sum;
+    g->pending_hint = hint_of(g, p->used, ACROSS, p->block, 2);
+    g->pending_is_whole = tt_width(a) - k <= g->stretch;
 }
 
-/* A result that the grid does not cover at once is joined from parts, in `dtype`. */
-static tt_vertex *multiply_parts(grid *g, tt_vertex *const *inputs, int side, tt_dtype dtype) {
-    tt_deriver *d = g->d;
-    const uint32_t size = inputs[side]->tensor.type.shape[side], span = g->cores[side] * g->block[side];
-    const uint32_t count = (uint32_t)tt_ceil_div(size, span);
-    tt_vertex **parts = tt_arena_alloc(&d->plan->round_arena, count, sizeof(tt_vertex *));
-    if (!parts && !d->status)
+static uint32_t part_count(const grid *g, const tt_vertex *input, int side) {
+    return (uint32_t)tt_ceil_div(input->tensor.type.shape[side], (uint64_t)g->cores[side] * g->block[side]);
+}
+
+/* The last part on a side has smaller blocks, where those cover it. */
+static part cut_part(const grid *g, part p, int side, uint32_t index) {
+    const uint32_t size = p.inputs[side]->tensor.type.shape[side], span = g->cores[side] * g->block[side];
+    const uint32_t length = (uint32_t)tt_min(span, size - index * span);
+    p.inputs[side] = tt_derive_slice(g->d, p.inputs[side], (uint32_t)side, index * span, length);
+    p.index[side] = index;
+    p.block[side] = (uint32_t)tt_ceil_div(tiles(length), g->cores[side]) * TT_TILE;
+    p.used[side] = (uint32_t)tt_ceil_div(length, p.block[side]);
+    return p;
+}
+
+static tt_vertex **new_list(tt_deriver *d, uint32_t count) {
+    tt_vertex **list = tt_arena_alloc(&d->plan->round_arena, count, sizeof(tt_vertex *));
+    if (!list && !d->status)
         d->status = tt_no_memory();
-    for (uint32_t i = 0; parts && i < count && !d->status; i++) {
-        tt_vertex *own[] = {inputs[DOWN], inputs[ACROSS]};
-        own[side] = tt_derive_slice(d, own[side], (uint32_t)side, i * span, (uint32_t)tt_min(span, size - i * span));
-        g->part[side] = i;
-        if (side == DOWN) {
-            parts[i] = multiply_parts(g, own, ACROSS, dtype);
-            continue;
+    return list;
+}
+
+/* The parts side by side, which share each stretch of the first input. With `dtype`, they are stored in that. */
+static tt_vertex *multiply_row(grid *g, const part *row, const tt_dtype *dtype) {
+    tt_deriver *d = g->d;
+    const uint32_t count = part_count(g, row->inputs[ACROSS], ACROSS),
+                   inner = tt_width(&row->inputs[DOWN]->tensor.type);
+    tt_vertex **sums = new_list(d, count);
+    for (uint32_t k = 0; k < inner && !d->status; k += g->stretch) {
+        if (!g->streams)
+            store_pending(g);
+        tt_vertex *left = panels_of(g, row, DOWN, k);
+        for (uint32_t i = 0; i < count && !d->status; i++) {
+            const part p = cut_part(g, *row, ACROSS, i);
+            multiply(g, &p, left, k, &sums[i]);
+            tt_type type = sums[i]->tensor.type;
+            type.dtype = dtype && g->pending_is_whole ? *dtype : type.dtype;
+            sums[i] = tt_derive_copy(d, sums[i], &type);
         }
-        tt_vertex *sum = multiply(g, own[DOWN], own[ACROSS]);
-        tt_type type = sum->tensor.type;
-        type.dtype = dtype;
-        parts[i] = tt_derive_copy(d, sum, &type);
-        g->last_part = &parts[i];
     }
-    store_last_part(g);
-    return d->status || !parts ? inputs[0] : tt_derive_concat(d, parts, count, (uint32_t)side);
+    if (dtype)
+        store_pending(g);
+    return d->status ? row->inputs[DOWN] : tt_derive_concat(d, sums, count, ACROSS);
+}
+
+/* The step that gives a @ b. A result that the grid does not cover at once is joined from parts, in `dtype`. */
+static tt_vertex *multiply_parts(grid *g, tt_vertex *a, tt_vertex *b, tt_dtype dtype) {
+    const part whole = {.inputs = {a, b}};
+    const uint32_t count = part_count(g, a, DOWN), across = part_count(g, b, ACROSS);
+    g->reach = across > 1 ? g->cores[ACROSS] : cut_part(g, whole, ACROSS, 0).used[ACROSS];
+    tt_vertex **rows = new_list(g->d, count);
+    for (uint32_t i = 0; i < count && !g->d->status; i++) {
+        const part row = cut_part(g, whole, DOWN, i);
+        rows[i] = multiply_row(g, &row, count > 1 || across > 1 || g->shifts ? &dtype : NULL);
+    }
+    return g->d->status ? a : tt_derive_concat(g->d, rows, count, DOWN);
 }
 
 static tt_vertex *as_matrix(tt_deriver *d, tt_vertex *input) {
@@ -215,15 +249,14 @@ static tt_vertex *multiply_on_grid(tt_deriver *d, tt_vertex *a, tt_vertex *b, tt
     tt_vertex *inputs[] = {as_matrix(d, a), as_matrix(d, b)};
     if (d->status)
         return a;
-    if (tt_matrix_count(&a->tensor.type) > 1 && tt_height(&a->tensor.type) % TT_TILE)
+    g.shifts = tt_matrix_count(&a->tensor.type) > 1 && tt_height(&a->tensor.type) % TT_TILE;
+    if (g.shifts)
         inputs[DOWN] = tt_derive_tiles(d, inputs[DOWN], true);
     if (g.streams)
         place_weights(&g, b);
     scatter(a);
     scatter(b);
-    const bool covers = tt_height(&inputs[DOWN]->tensor.type) <= (uint64_t)g.cores[DOWN] * g.block[DOWN] &&
-                        tt_width(&b->tensor.type) <= (uint64_t)g.cores[ACROSS] * g.block[ACROSS];
-    return covers ? multiply(&g, inputs[DOWN], inputs[ACROSS]) : multiply_parts(&g, inputs, DOWN, dtype);
+    return multiply_parts(&g, inputs[DOWN], inputs[ACROSS], dtype);
 }
 
 tt_vertex *tt_rewrite_matmul(tt_deriver *d, tt_vertex *const *inputs) {

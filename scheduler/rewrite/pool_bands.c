@@ -110,7 +110,7 @@ static share choose_share(const plan *p) {
 /* NULL if there are too few cores for that. */
 static const tt_memory_config *hint_rows(const plan *p, const uint32_t *shape, uint64_t rows, uint64_t channels) {
     const uint32_t all = shape[N] * shape[H], shard[] = {(uint32_t)tt_min(rows, all) * shape[W], (uint32_t)channels};
-    const uint64_t count = tt_ceil_div(all, rows) * tt_ceil_div(shape[C], channels);
+    const uint64_t count = tt_ceil_div(all, tt_max(rows, 1)) * tt_ceil_div(shape[C], tt_max(channels, 1));
     if (count > tt_plan_workers(p->d->plan))
         return NULL;
     return tt_derive_spread(p->d, channels < shape[C] ? TT_BLOCK_SHARDED : TT_HEIGHT_SHARDED, shard, 2,
@@ -127,8 +127,8 @@ static tt_vertex *place_images(const plan *p, tt_vertex *input, tt_vertex *resul
     input->resident = input->hint;
     input->dealt_rows = p->pool.in[W];
     /* Shards that cut each image in another place would make many small tasks. */
-    const bool even =
-        each.input_rows || p->pool.out[N] == 1 || tt_round_up(p->pool.out[H], each.rows) == p->pool.out[H];
+    /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): no result is empty. */
+    const bool even = each.input_rows || p->pool.out[N] == 1 || p->pool.out[H] % each.rows == 0;
     result->hint = even ? hint_rows(p, p->pool.out, each.rows, each.channels) : NULL;
     result->dealt_rows = p->pool.out[W];
     return result;
