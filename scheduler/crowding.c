@@ -98,6 +98,19 @@ static bool converts_on_core(const tt_job *job, uint32_t pass, const tt_costs *c
     return cycles > SLOW_CONVERSION;
 }
 
+/* Small shards of the result leave the maths with tiles of a few rows, which each take as long as a full one. */
+static bool has_crumbs_of_maths(const tt_job *job, uint32_t pass) {
+    enum { CRUMBS = 5 };
+    uint32_t crumbs = 0;
+    TT_EACH_COMMAND (command, job->moves) {
+        const tt_compute *compute = (const tt_compute *)command;
+        if (command->opcode == TT_COMPUTE && compute->pass == pass && compute->math.rows > 1 &&
+            compute->math.rows < TT_FACE && tt_result_feed(compute)->to.banks > 1)
+            crumbs += tt_math_result_tiles(&compute->math);
+    }
+    return crumbs >= CRUMBS;
+}
+
 /* ---- What to store ---- */
 
 typedef struct finder {
@@ -106,9 +119,13 @@ typedef struct finder {
     tt_vertices *found;
 } finder;
 
+static bool has_work(const tt_vertex *vertex);
+
+/* A node counts with its steps. */
 static bool is_work(const tt_vertex *vertex) {
     const tt_type *type = &vertex->tensor.type, *input = &vertex->tensor.inputs[0]->type;
-    return tt_does_maths(vertex) || type->dtype != input->dtype || !tt_same_tiles(type, input);
+    return tt_does_maths(vertex) || type->dtype != input->dtype || !tt_same_tiles(type, input) ||
+           (tt_input(vertex, 0)->derived && has_work(tt_input(vertex, 0)));
 }
 
 /* Above the pass's own tensors. In DRAM it would gain nothing. */
@@ -186,6 +203,15 @@ static tt_status find_slow_conversions(tt_work *work, tt_vertex *leader, tt_vert
     return TT_OK;
 }
 
+static tt_status find_crumbs(tt_work *work, tt_vertex *leader, tt_vertices *better_stored) {
+    bool found = false;
+    for (size_t i = 0; i < work->open.count && !found && !leader->fetches; i++)
+        found = has_crumbs_of_maths(work->open.items[i], leader->round.birth - 1);
+    for (tt_vertex *twin = leader; twin && found && !is_work(leader); twin = twin->round.next_twin)
+        TT_TRY(store_work(&(finder){work->plan, twin, better_stored}, twin));
+    return TT_OK;
+}
+
 static tt_status relieve(const finder *f, bool before, bool after) {
     const size_t known = f->found->count;
     if (f->root->fetches) {
@@ -226,6 +252,7 @@ tt_status tt_find_crowding(tt_work *work, tt_vertex *leader, tt_vertices *better
     if (leader->round.fused.count < 2)
         return TT_OK;
     TT_TRY(find_slow_conversions(work, leader, better_stored));
+    TT_TRY(find_crumbs(work, leader, better_stored));
     return find_crowded_links(work, leader, better_stored);
 }
 

@@ -1,6 +1,6 @@
 /* The coprocessor's lane has only NoC 0, while a move that is stored by itself is steered over both. Where that one NoC
  * would be crowded, fusing a move with the coprocessor's work loses more than it saves. So it does where the move
- * leaves parts of tiles, which the core must convert. */
+ * leaves parts of tiles, which the core must convert or the maths must take one by one. */
 #ifndef TT_SCHEDULER_CROWDING_H
 #define TT_SCHEDULER_CROWDING_H
 

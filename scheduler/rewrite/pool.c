@@ -1,5 +1,5 @@
 /* A pool as a move and window maxima. The move gives each core a slab of the padded image, with the neighbour rows that
- * its windows reach. A large window is taken along the width first, and then along the height. */
+ * its windows reach. A large window is taken down the height first, which leaves the neighbours behind. */
 #include <math.h>
 
 #include "scheduler/rewrite/pool.h"
@@ -104,8 +104,8 @@ tt_vertex *tt_rewrite_pool(tt_deriver *d, tt_vertex *const *inputs) {
     value = take_slabs(&p, tt_derive_images(d, inputs[0], p.pool.in));
     if (d->status)
         return value;
-    if (p.channels && value->kept && tt_is_separable(p.window, value->tensor.type.shape[SLAB_H], p.slab_rows))
-        value = take_maxima(&p, keep_in_slabs(&p, take_maxima(&p, value, W, W), "maxima along the width"), H, H);
+    if (p.channels && value->kept && tt_is_separable(p.window, H))
+        value = take_maxima(&p, keep_in_slabs(&p, take_maxima(&p, value, H, H), "maxima down the height"), W, W);
     else
         value = take_maxima(&p, value, H, W);
     const int64_t shape[] = {p.pool.out[N], (int64_t)p.slabs * p.slab_rows, p.pool.out[W], p.pool.out[C]};

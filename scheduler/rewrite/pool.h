@@ -12,11 +12,12 @@ static inline int64_t tt_window_reach(const tt_arguments *window, int dim, int64
     return (count - 1) * window->step[dim] + (int64_t)(window->window[dim] - 1) * window->dilation[dim] + 1;
 }
 
-/* Whether it is less work to go along the width of `rows` rows first, and then down them to `results` rows. */
-static inline bool tt_is_separable(const tt_arguments *window, uint64_t rows, uint64_t results) {
+/* Whether it is less work to go along one dimension first, and then along the other. */
+static inline bool tt_is_separable(const tt_arguments *window, int first) {
     enum { COST_OF_A_PASS = 4 }; /* in loads for each value */
-    const uint64_t down = window->window[H], across = window->window[W];
-    return rows * across + results * (down + COST_OF_A_PASS) < results * down * across;
+    const int second = H + W - first;
+    const uint64_t one = window->window[first], other = window->window[second];
+    return one * window->step[second] + other + COST_OF_A_PASS < one * other;
 }
 
 /* The same values in rows, as [N, H, W, C]. */

@@ -163,7 +163,7 @@ tt_vertex *tt_pool_in_place(tt_deriver *d, tt_vertex *input) {
     bands found;
     if (!is_better_in_place(&p, input) || !find_bands(&p, H, &found) || !find_bands(&p, W, &found))
         return NULL;
-    if (tt_is_separable(&p.window, p.pool.in[H], p.pool.out[H])) {
+    if (tt_is_separable(&p.window, W)) {
         const plan first = along(&p, W);
         input =
             place_images(&first, input, tt_derive_kept(d, take_bands(&first, input), "maxima along the width", NULL));
