@@ -100,6 +100,15 @@ static uint32_t dividing_count(uint32_t count, uint32_t total) {
     return count;
 }
 
+/* A run that is cut is cut between packets. */
+static void fill_packets(const chooser *c, uint32_t bytes) {
+    const uint32_t unit = c->piece->units[TT_RESULT], before = c->block->counts[0];
+    const uint32_t count = (uint32_t)tt_min(bytes / c->block->packet * c->block->packet / unit, c->piece->loops->count);
+    c->block->counts[0] = count;
+    if (!count || tt_piece_run(c->piece) == unit || !fits(c, bytes))
+        c->block->counts[0] = before;
+}
+
 void tt_block_choose(const tt_piece *piece, uint32_t bytes, tt_block *block) {
     chooser c = {piece, block};
     for (uint32_t axis = 0; axis < piece->rank; axis++)
@@ -117,6 +126,8 @@ void tt_block_choose(const tt_piece *piece, uint32_t bytes, tt_block *block) {
         if (!fits(&c, bytes)) {
             block->counts[axis] = dividing_count(before, total);
             c.full[axis] = true;
+            if (!axis && block->packet)
+                fill_packets(&c, bytes);
         }
     }
     (void)fits(&c, bytes);

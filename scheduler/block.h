@@ -19,6 +19,7 @@ typedef struct tt_staging {
 typedef struct tt_block {
     uint32_t counts[TT_BLOCK_AXES]; /* of each of the piece's loops */
     tt_staging stagings[TT_SIDES];
+    uint32_t packet; /* the payload, if the block is sent as it was read; otherwise 0 */
 } tt_block;
 
 /* Reading the bytes between two runs this close costs less than another request. */

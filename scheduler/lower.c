@@ -369,6 +369,7 @@ tt_status tt_lower(const tt_lowering *lowering, const tt_piece *piece) {
             return finish(&m);
         }
         block = (tt_block){.stagings = {{true, TT_SOURCE, TT_RESULT, alignment}}};
+        block.packet = lowering->route == TT_NONE ? 0 : lowering->max_payload;
         return lower_staged(&m, &tidy, &block, true);
     }
     if (source_near)

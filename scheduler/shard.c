@@ -165,7 +165,11 @@ static tt_status choose(tt_plan *plan, tt_vertex *leader, tt_vertices neighbours
     }
     if (largest)
         return store(plan, leader, &best);
-    return spread(plan, leader, TT_L1, usual_parts(plan, &tensor->type), &next_core[tensor->chip]);
+    /* A power of two of shards lines up with what a collective makes of them, so few packets are left part full. */
+    uint32_t parts = usual_parts(plan, &tensor->type);
+    while (tensor->mesh.rows && parts < tt_plan_workers(plan) && parts & (parts - 1))
+        parts &= parts - 1;
+    return spread(plan, leader, TT_L1, parts, &next_core[tensor->chip]);
 }
 
 tt_status tt_plan_shard(tt_plan *plan) {

@@ -16,6 +16,18 @@
           NODE("y", "matmul", "'a', 'b'", ""))
 
 // clang-format off
+static const char small_shards[] =
+    GRAPH(INPUT("x", "[1, 1, 400, 320]", ROWS),
+          NODE("a", "max_pool2d", "'x'", ", 'batch_size': 1, 'input_h': 20, 'input_w': 20, 'channels': 320, "
+               "'kernel_size': [5], 'stride': [1], 'padding': [2]") ","
+          NODE("y", "concat", "'x', 'a'", ", 'dim': 3, 'memory_config': {'memory_layout': 'HEIGHT_SHARDED', "
+               "'buffer_type': 'L1', 'shard_spec': {'grid': [[0, 0, 7, 6]], 'shape': [8, 640]}}"));
+
+static const char gathered[] =
+    "{'version': 1, 'machine': 't3k', 'mesh_shape': [1, 8], 'outputs': ['y'], 'inputs': [{'name': 'x', 'shape': [32, 32768], "
+    "'dtype': 'bfloat8_b', 'layout': 'TILE', 'mesh_mapper': {'dims': [0, 1]}}], 'nodes': ["
+    NODE("y", "all_gather", "'x'", ", 'dim': 1, 'num_links': 1") "]}";
+
 static const struct {
     const char *why, *graph;
     size_t buffers;
@@ -37,6 +49,9 @@ static const struct {
     {"maths on a few shards of rows", ONE("[256, 256]", ROWS, "relu", ""), 2, 11000},
     {"a ragged matmul in stretches", MATMUL(100, 5700, 270), 9, 115000},
     {"panels along rows and columns", MATMUL(576, 1024, 512), 5, 35000},
+    {"a pool into small shards of a concat", small_shards, 6, 1},
+    {"runs that fill whole packets", gathered, 2, 53000},
+    {"a huge write to DRAM", ONE("[4500, 2048]", TILES, "to_memory_config", IN_DRAM), 2, 1},
 };
 
 #define THEN(op, keys) "," NODE("y", op, "'a'", keys)
