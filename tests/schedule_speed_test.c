@@ -49,9 +49,9 @@ static const struct {
     {"maths on a few shards of rows", ONE("[256, 256]", ROWS, "relu", ""), 2, 11000},
     {"a ragged matmul in stretches", MATMUL(100, 5700, 270), 9, 115000},
     {"panels along rows and columns", MATMUL(576, 1024, 512), 5, 35000},
-    {"a pool into small shards of a concat", small_shards, 6, 1},
-    {"runs that fill whole packets", gathered, 2, 53000},
-    {"a huge write to DRAM", ONE("[4500, 2048]", TILES, "to_memory_config", IN_DRAM), 2, 1},
+    {"a pool into small shards of a concat", small_shards, 6, 24000},
+    {"runs that fill whole packets", gathered, 9, 53000},
+    {"a huge write to DRAM", ONE("[4500, 2048]", TILES, "to_memory_config", IN_DRAM), 2, 90000},
 };
 
 #define THEN(op, keys) "," NODE("y", op, "'a'", keys)
