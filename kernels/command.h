@@ -80,6 +80,10 @@ typedef struct tt_tiles {
     uint8_t block_rt, block_ct; /* tiles of loops 1 and 0 that share a half of Dst; 0 if the core does the work */
 } tt_tiles;
 
+static inline bool tt_tiles_turn(const tt_tiles *tiles) {
+    return (tiles->from_form == TT_TRANSPOSED_FACES) != (tiles->to_form == TT_TRANSPOSED_FACES);
+}
+
 /* One block-sized operation: a run or tile for each point of a nest of loops, innermost first. */
 typedef struct tt_step {
     uint8_t kind, loop_count;

@@ -12,17 +12,25 @@ static uint32_t least(uint32_t a, uint32_t b) {
     return a < b ? a : b;
 }
 
-/* Equal block floats have to keep their bits, which a trip through Dst does not promise. */
-static bool can_convert(tt_dtype from, tt_dtype to) {
-    return from == to ? !tt_is_block_float(from) : tt_is_float(from) && tt_is_float(to);
+/* Blocks that stay as they are have to keep their bits, which a trip through Dst does not promise. */
+static bool can_convert(const tt_step *step) {
+    const tt_dtype from = step->from_type, to = step->to_type;
+    return from == to ? !tt_is_block_float(from) || tt_tiles_turn(&step->tiles) : tt_is_float(from) && tt_is_float(to);
 }
 
-/* The unpacker and the packer move whole rows of faces, and neither transposes nor pads. */
+/* Only what passes through SrcA can be transposed, and so nothing of 32 bits. */
+static bool can_turn(const tt_step *step) {
+    const tt_tiles *tiles = &step->tiles;
+    return tiles->from_form != TT_ROWS && tiles->height == TT_TILE && tiles->width == TT_TILE &&
+           tt_element_bytes(step->from_type) < 4;
+}
+
+/* The unpacker and the packer move whole rows of faces, and neither pads. */
 static bool can_shape(const tt_step *step) {
     const tt_tiles *tiles = &step->tiles;
-    if (tiles->from_form == TT_TRANSPOSED_FACES || tiles->to_form == TT_TRANSPOSED_FACES)
+    if ((tiles->from_form == TT_TRANSPOSED_FACES || tiles->to_form == TT_TRANSPOSED_FACES) && !can_turn(step))
         return false;
-    if (tiles->from_form != tiles->to_form && (!on_line(step->size) || step->size > MOST_PITCH))
+    if ((tiles->from_form == TT_ROWS || tiles->to_form == TT_ROWS) && (!on_line(step->size) || step->size > MOST_PITCH))
         return false;
     if (tiles->to_form == TT_ROWS)
         return tiles->rows && tiles->columns && tiles->columns % TT_FACE == 0;
@@ -62,5 +70,5 @@ void tt_tensix_choose_block(tt_step *step, bool aligned) {
 bool tt_tensix_can(const tt_step *step, bool aligned) {
     const uint32_t block = (uint32_t)step->tiles.block_rt * step->tiles.block_ct;
     return aligned && block && block <= half_tiles(step) && step->tiles.block_ct <= widest_block(step) &&
-           can_convert(step->from_type, step->to_type) && can_shape(step) && can_walk(step);
+           can_convert(step) && can_shape(step) && can_walk(step);
 }

@@ -10,7 +10,8 @@ typedef struct leaf {
     tt_region *region;
     const tt_layout *layouts[TT_SIDES]; /* NULL for the host */
     tt_piece pattern;                   /* for pieces of elements */
-    bool same_edges[2];                 /* the last row, and the last column, of the source are those of the result */
+    bool turned;                        /* the source's tiles are read with their rows as columns */
+    bool same_edges[2][2]; /* by that: the last row, and the last column, of the result are an edge of the source */
 } leaf;
 
 uint32_t tt_constant_bits(double value, tt_dtype type) {
@@ -78,12 +79,13 @@ static bool keeps_type(const leaf *l) {
 /* ---- Tiles ---- */
 
 /* Finds the axis that walks a tile's rows or columns from the first, and does nothing else on a side with tiles. */
-static bool find_tile_axis(const leaf *l, const tt_nest *nest, uint32_t coordinate, uint32_t *found) {
+static bool find_tile_axis(const leaf *l, const tt_nest *nest, uint32_t wanted, uint32_t *found) {
     *found = TT_NONE;
     for (tt_side side = 0; side < TT_SIDES; side++) {
         if (!is_tiled(l, side))
             continue;
         const uint32_t first = first_coordinate[side];
+        const uint32_t coordinate = side == TT_SOURCE && l->turned ? TT_TILE_ROW + TT_TILE_COLUMN - wanted : wanted;
         uint32_t axis = TT_NONE;
         for (uint32_t a = 0; a < nest->rank; a++) {
             const uint32_t *step = nest->axes[a].step + first;
@@ -126,7 +128,7 @@ static bool describe_tiles(const leaf *l, const tt_nest *nest, uint32_t down, ui
         if (is_tiled(l, side)) {
             const tt_type *type = &l->layouts[side]->type;
             *(side == TT_SOURCE ? &piece->tiles.from_form : &piece->tiles.to_form) =
-                type->transposed ? TT_TRANSPOSED_FACES : TT_FACES;
+                type->transposed != (side == TT_SOURCE && l->turned) ? TT_TRANSPOSED_FACES : TT_FACES;
             piece->units[side] = (uint32_t)l->layouts[side]->page_bytes;
             if (type->tile_height != tile->tile_height || type->tile_width != tile->tile_width)
                 return false;
@@ -146,13 +148,15 @@ static bool describe_tiles(const leaf *l, const tt_nest *nest, uint32_t down, ui
 /* Whether the source's tiles, padding and all, can stand for the result's. Only zeros are sure to stay so in another
  * type. */
 static bool takes_whole_tiles(const leaf *l, const tt_tiles *tiles) {
-    if (!is_tiled(l, TT_SOURCE) || !is_tiled(l, TT_RESULT) || tiles->from_form != tiles->to_form)
+    if (!is_tiled(l, TT_SOURCE) || !is_tiled(l, TT_RESULT))
         return false;
+    const bool *same_edges = l->same_edges[l->turned];
+    const bool keeps_bits = keeps_type(l) && !(tt_tiles_turn(tiles) && tt_is_block_float(l->pattern.types[TT_RESULT]));
     const bool all_rows = tiles->rows == tiles->height, all_columns = tiles->columns == tiles->width;
     const uint32_t padding = tt_padding_bits(&l->layouts[TT_SOURCE]->type);
     return (all_rows && all_columns) ||
-           ((all_rows || l->same_edges[0]) && (all_columns || l->same_edges[1]) &&
-            padding == tt_padding_bits(&l->layouts[TT_RESULT]->type) && (!padding || keeps_type(l)));
+           ((all_rows || same_edges[0]) && (all_columns || same_edges[1]) &&
+            padding == tt_padding_bits(&l->layouts[TT_RESULT]->type) && (!padding || keeps_bits));
 }
 
 /* The core would round such tiles, many times more slowly than it pads them for the coprocessor to round. */
@@ -168,6 +172,10 @@ static tt_status try_tiles(const leaf *l, const tt_nest *nest, bool *done) {
     tt_piece_copy(&piece, &l->pattern);
     *done = !l->region->by_elements && find_tile_axis(l, nest, TT_TILE_ROW, &down) &&
             find_tile_axis(l, nest, TT_TILE_COLUMN, &across) && describe_tiles(l, nest, down, across, &piece);
+    /* A core would go through all of the tile for its few values. */
+    *done =
+        *done && (!l->turned || 2 * piece.tiles.rows * piece.tiles.columns >= TT_TILE * TT_TILE ||
+                  (is_tiled(l, TT_RESULT) ? takes_whole_tiles(l, &piece.tiles) : piece.tiles.columns % TT_FACE == 0));
     if (!*done)
         return TT_OK;
     const uint32_t within = mask_of(down) | mask_of(across);
@@ -176,7 +184,17 @@ static tt_status try_tiles(const leaf *l, const tt_nest *nest, bool *done) {
         return add_piece(l, &piece, nest, within);
     piece.tiles.rows = piece.tiles.height; /* The coprocessor takes no others. */
     piece.tiles.columns = piece.tiles.width;
-    return keeps_type(l) ? add_pages(l, nest, within) : add_piece(l, &piece, nest, within);
+    return keeps_type(l) && !tt_tiles_turn(&piece.tiles) ? add_pages(l, nest, within)
+                                                         : add_piece(l, &piece, nest, within);
+}
+
+/* An ordinary tile that is read as a transposed one gives its transpose. */
+static tt_status try_tiles_both_ways(leaf *l, const tt_nest *nest, bool *done) {
+    const tt_type *source = is_tiled(l, TT_SOURCE) ? &l->layouts[TT_SOURCE]->type : NULL;
+    l->turned = false;
+    TT_TRY(try_tiles(l, nest, done));
+    l->turned = !*done && source && source->tile_height == TT_TILE && source->tile_width == TT_TILE;
+    return l->turned ? try_tiles(l, nest, done) : TT_OK;
 }
 
 /* ---- Rows ---- */
@@ -198,16 +216,18 @@ static tt_status try_rows(const leaf *l, const tt_nest *nest, bool *done) {
 
 /* ---- Both ---- */
 
-/* Whether each element is as far from the source's last row, or column, as from the result's. */
-static bool has_same_edge(const leaf *l, const tt_nests *nests, bool columns) {
+/* Whether each element is as far from an edge of the source as from the result's last row, or column. */
+static bool has_same_edge(const leaf *l, const tt_nests *nests, bool turned, bool columns) {
     const tt_layout *from = l->layouts[TT_SOURCE], *to = l->layouts[TT_RESULT];
-    uint32_t (*size)(const tt_type *) = columns ? tt_width : tt_height;
-    uint32_t (*padded)(const tt_type *) = columns ? tt_padded_width : tt_padded_height;
-    const uint32_t a = TT_FROM + from->rank - 2 + columns, b = TT_TO + to->rank - 2 + columns;
-    const uint32_t period_a = padded(&from->type), period_b = padded(&to->type);
+    const bool along = columns != turned;
+    const uint32_t a = TT_FROM + from->rank - 2 + along, b = TT_TO + to->rank - 2 + columns;
+    const uint32_t size_a = (along ? tt_width : tt_height)(&from->type);
+    const uint32_t size_b = (columns ? tt_width : tt_height)(&to->type);
+    const uint32_t period_a = (along ? tt_padded_width : tt_padded_height)(&from->type);
+    const uint32_t period_b = (columns ? tt_padded_width : tt_padded_height)(&to->type);
     bool same = true;
     TT_EACH_NEST(nest, nests) {
-        same &= size(&from->type) - nest->start[a] % period_a == size(&to->type) - nest->start[b] % period_b;
+        same &= size_a - nest->start[a] % period_a == size_b - nest->start[b] % period_b;
         for (uint32_t i = 0; i < nest->rank; i++)
             same &= nest->axes[i].step[a] % period_a == nest->axes[i].step[b] % period_b;
     }
@@ -255,8 +275,8 @@ static leaf make_leaf(tt_region *region, const tt_vertex *source, tt_step_kind k
 
 tt_status tt_leaf_read(tt_region *region, const tt_vertex *source, tt_nests *nests) {
     leaf l = make_leaf(region, source, TT_COPY);
-    for (int columns = 0; columns < 2 && is_tiled(&l, TT_SOURCE) && is_tiled(&l, TT_RESULT); columns++)
-        l.same_edges[columns] = has_same_edge(&l, nests, columns);
+    for (int i = 0; i < 4 && is_tiled(&l, TT_SOURCE) && is_tiled(&l, TT_RESULT); i++)
+        l.same_edges[i / 2][i % 2] = has_same_edge(&l, nests, i / 2, i % 2);
     locate(&l, nests, TT_RESULT);
     locate(&l, nests, TT_SOURCE);
 
@@ -265,7 +285,8 @@ tt_status tt_leaf_read(tt_region *region, const tt_vertex *source, tt_nests *nes
     TT_EACH_NEST(nest, nests) {
         bool done = true;
         if (!status)
-            status = (is_tiled(&l, TT_SOURCE) || is_tiled(&l, TT_RESULT) ? try_tiles : try_rows)(&l, nest, &done);
+            status = is_tiled(&l, TT_SOURCE) || is_tiled(&l, TT_RESULT) ? try_tiles_both_ways(&l, nest, &done)
+                                                                        : try_rows(&l, nest, &done);
         if (!done)
             tt_nests_add(&rest, nest);
     }

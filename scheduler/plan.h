@@ -136,6 +136,7 @@ typedef struct tt_obstacles {
     bool ragged_source;   /* block floats are read other than in whole tiles, */
     bool ragged_result;   /* or written so */
     bool slow_transfer;   /* work on the way to another chip that is better done on arrival */
+    bool slow_turn;       /* single elements are transposed, where tiles could be */
     tt_vertex *maths;     /* which cannot be done as it stands, */
     bool split_reduction; /* for shards cut what it reduces unevenly, */
     uint32_t better_chip; /* or it is too much work for the gateways of this chip; TT_NONE otherwise */
@@ -143,7 +144,7 @@ typedef struct tt_obstacles {
 
 static inline bool tt_is_obstructed(const tt_obstacles *found) {
     return found->too_many_pieces || found->ragged_source || found->ragged_result || found->slow_transfer ||
-           found->maths;
+           found->slow_turn || found->maths;
 }
 
 /* Changes the plan so that a later round meets fewer obstacles in this leader's pass. */

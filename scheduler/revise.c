@@ -2,6 +2,7 @@
 #include "scheduler/revise.h"
 
 #include "graph/ops/ops.h"
+#include "scheduler/turn.h"
 
 tt_status tt_add_copy(tt_plan *plan, tt_vertex *user, tt_vertex *input, const tt_type *type, const char *work,
                       const char *role, tt_vertex **added) {
@@ -134,7 +135,9 @@ tt_status tt_plan_revise(tt_plan *plan, tt_vertex *leader, tt_obstacles obstacle
     if (obstacles.maths && !obstacles.too_many_pieces)
         return tt_revise_maths(plan, leader, &obstacles);
     for (tt_vertex *vertex = leader; vertex; vertex = vertex->round.next_twin) {
-        if (obstacles.too_many_pieces)
+        if (obstacles.slow_turn)
+            TT_TRY(tt_turn_by_tiles(plan, vertex));
+        else if (obstacles.too_many_pieces)
             TT_TRY(shorten(plan, vertex, leader->round.fuses));
         else if (obstacles.slow_transfer)
             TT_TRY(fetch_sources(plan, leader, vertex));

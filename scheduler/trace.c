@@ -3,6 +3,7 @@
 #include "kernels/number.h"
 #include "scheduler/join.h"
 #include "scheduler/tracer.h"
+#include "scheduler/turn.h"
 
 /* The most nests at one source. Past the first, storing a tensor on the way is the better plan. */
 enum { FEW_NESTS = 1024, MOST_NESTS = 1 << 18 };
@@ -192,6 +193,7 @@ tt_status tt_trace_pass(const tt_plan *plan, const tt_vertex *leader, tt_arena *
     TT_TRY(trace_result(&t));
     *obstacles = t.region.obstacles;
     obstacles->slow_transfer |= !leader->fetches && !leader->fetched && is_slow_transfer(plan, leader, pieces);
+    obstacles->slow_turn = tt_turns_slowly(leader, pieces);
     return tt_is_obstructed(obstacles) ? TT_OK : tt_join_pieces(leader, arena, pieces);
 }
 

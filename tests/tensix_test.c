@@ -208,6 +208,26 @@ ON_EACH_BACKEND(tensix, tilizes_and_converts) {
     check_grids(backend, all.items, all.count, core_step);
 }
 
+ON_EACH_BACKEND(tensix, transposes) {
+    static const tt_form forms[][2] = {{TT_TRANSPOSED_FACES, TT_FACES},
+                                       {TT_FACES, TT_TRANSPOSED_FACES},
+                                       {TT_TRANSPOSED_FACES, TT_ROWS},
+                                       {TT_TRANSPOSED_FACES, TT_TRANSPOSED_FACES}};
+    static grids all;
+    uint64_t random = 7;
+    for (tt_dtype from = 0; from < (tt_dtype)TT_DTYPES; from++) {
+        for (tt_dtype to = 0; to < (tt_dtype)TT_DTYPES && tt_element_bytes(from) < 4; to++) {
+            for (size_t i = 0; i < TT_COUNT(forms) && (from == to || (tt_is_float(from) && tt_is_float(to))); i++) {
+                const bool rows = forms[i][1] == TT_ROWS;
+                const uint8_t used = rows ? (uint8_t)(1 + tt_random(&random) % TT_TILE) : TT_TILE;
+                if (!tt_is_block_float(to) || (!rows && (from != to || forms[i][0] != forms[i][1])))
+                    add_random(&all, (tile_grid){from, to, {forms[i][0], forms[i][1], 32, 32, used, 32}}, &random);
+            }
+        }
+    }
+    check_grids(backend, all.items, all.count, core_step);
+}
+
 Test(tensix, leaves_the_rest_to_the_core) {
     static const struct {
         const char *why;
@@ -217,7 +237,8 @@ Test(tensix, leaves_the_rest_to_the_core) {
         {"block floats keep their bits", {TT_BFLOAT8_B, TT_BFLOAT8_B, {TT_FACES, TT_FACES, 32, 32, 32, 32}, 1, 1}},
         {"padding", {TT_BFLOAT16, TT_BFLOAT16, {TT_ROWS, TT_FACES, 32, 32, 31, 32}, 1, 1}},
         {"part of a face's row", {TT_BFLOAT16, TT_BFLOAT16, {TT_FACES, TT_ROWS, 32, 32, 32, 24}, 1, 1}},
-        {"transposed", {TT_BFLOAT16, TT_BFLOAT16, {TT_TRANSPOSED_FACES, TT_ROWS, 32, 32, 32, 32}, 1, 1}},
+        {"32 bits are transposed", {TT_FLOAT32, TT_FLOAT32, {TT_TRANSPOSED_FACES, TT_ROWS, 32, 32, 32, 32}, 1, 1}},
+        {"rows are transposed", {TT_BFLOAT16, TT_BFLOAT16, {TT_ROWS, TT_TRANSPOSED_FACES, 32, 32, 32, 32}, 1, 1}},
         {"a pitch off the line", {TT_BFLOAT16, TT_BFLOAT16, {TT_FACES, TT_ROWS, 32, 32, 32, 32}, 1, 1, 2}},
         {"a pitch of 64 KiB", {TT_BFLOAT16, TT_BFLOAT16, {TT_FACES, TT_ROWS, 2, 32, 2, 32}, 1, 1, 0xffc0}},
         {"a tile that ends off the line", {TT_FLOAT32, TT_BFLOAT4_B, {TT_FACES, TT_FACES, 1, 16, 1, 16}, 1, 1}},

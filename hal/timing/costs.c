@@ -92,8 +92,7 @@ static uint32_t tensix_tile_cycles(const tt_costs *costs, const tt_step *step) {
 /* The core moves words where the addresses allow, and otherwise halves or bytes. */
 static uint64_t core_run_cycles(const tt_costs *costs, const tt_step *step, uint32_t elements, uint32_t addresses) {
     const uint64_t bytes = (uint64_t)elements * tt_max(tt_element_bytes(step->to_type), 1);
-    const bool turns = step->kind == TT_TILES &&
-                       (step->tiles.from_form == TT_TRANSPOSED_FACES) != (step->tiles.to_form == TT_TRANSPOSED_FACES);
+    const bool turns = step->kind == TT_TILES && tt_tiles_turn(&step->tiles);
     if (step->from_type != step->to_type || turns)
         return (uint64_t)elements * costs->convert;
     const uint32_t width = addresses % 4 == 0 ? 4 : addresses % 2 == 0 ? 2 : 1;

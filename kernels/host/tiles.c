@@ -195,7 +195,57 @@ static void move_each_tile(const work *it, const tt_pairs *tiles, bool dealt) {
     }
 }
 
-/* Where only one side is transposed, each tile is laid out in rows, and those are transposed. */
+/* `dealt` as above. */
+static void move_batch(work *it, const tt_tiles *tiles, const tt_pairs *batch, bool dealt, bool streaming) {
+    const tt_form from = tiles->from_form, to = tiles->to_form;
+    if (streaming && to != TT_ROWS)
+        it->job.streaming = are_on_lines(batch, tt_tile_bytes(it->job.to_type, it->job.height * it->job.width));
+    if (from != TT_ROWS && (to != TT_ROWS || (dealt && !streaming)))
+        move_each_tile(it, batch, dealt);
+    else if (streaming && from == TT_ROWS)
+        stream_rows_to_tiles(it, batch);
+    else if (streaming)
+        stream_tiles_to_rows(it, batch);
+    else
+        for (size_t first = 0; first < batch->count; first += BAND) {
+            tt_pairs group = part(batch, first, BAND);
+            move_tiles(it, &group, BAND);
+        }
+}
+
+/* ---- Where only one side is transposed ---- */
+
+static void turn_faces(const tt_routines *routines, uint32_t size, uint8_t *to, const uint8_t *from,
+                       const uint8_t *later) {
+    const size_t line = (size_t)TT_FACE * size, face = TT_FACE * line;
+    for (size_t i = 0; i < 4; i++) {
+        for (size_t at = 0; at < face; at += TT_CACHE_LINE)
+            tt_prefetch(later + i * face + at);
+        routines->transpose(to + i * face, from + (i % 2 * 2 + i / 2) * face, size, &(tt_span){TT_FACE, line, size},
+                            &(tt_span){TT_FACE, size, line});
+    }
+}
+
+/* Sources of four faces are turned a few at a time, and then moved like any others, unless that would be a copy. */
+static void turn_batch(work *it, const tt_tiles *tiles, const tt_pairs *batch, bool streaming) {
+    _Alignas(TT_CACHE_LINE) uint8_t scratch[BAND * TT_TILE * SCRATCH_PITCH];
+    const uint32_t size = tt_element_bytes(it->job.from_type);
+    const bool direct = !streaming && it->job.padded && it->job.from_type == it->job.to_type &&
+                        tiles->rows == TT_TILE && tiles->columns == TT_TILE;
+    uint8_t *turned[BAND];
+    for (size_t first = 0; first < batch->count; first += BAND) {
+        const tt_pairs group = part(batch, first, BAND);
+        for (size_t i = 0; i < group.count; i++) {
+            turned[i] = direct ? group.to[i] : scratch + i * TT_TILE * TT_TILE * size;
+            turn_faces(it->routines, size, turned[i], group.from[i],
+                       batch->from[tt_least(first + i + TILES_AHEAD, batch->count - 1)]);
+        }
+        if (!direct)
+            move_batch(it, tiles, &(tt_pairs){turned, group.to, group.count}, false, streaming);
+    }
+}
+
+/* Any other is laid out in rows, and those are transposed. */
 static void transpose_tiles(const tt_routines *routines, const tt_step *step, size_t pitch, tt_points *points) {
     tt_step in = *step, out = *step;
     const tt_dtype unblocked = step->to_type == TT_BFLOAT16 ? TT_BFLOAT16 : TT_FLOAT32;
@@ -224,7 +274,9 @@ void tt_host_tiles(const tt_routines *routines, const tt_step *step, tt_points *
     tt_form from = step->tiles.from_form, to = step->tiles.to_form;
     const tt_host_place *rows = from == TT_ROWS ? points->from : points->to;
     size_t pitch = (size_t)step->size * (rows->place.banks ? 1 : rows->scale);
-    if ((from == TT_TRANSPOSED_FACES) != (to == TT_TRANSPOSED_FACES)) {
+    const bool turns = tt_tiles_turn(&step->tiles);
+    if (turns && (from == TT_ROWS || tt_is_block_float(typed.from_type) ||
+                  step->tiles.height * step->tiles.width < TT_TILE * TT_TILE)) {
         transpose_tiles(routines, &typed, pitch, points);
         return;
     }
@@ -233,18 +285,9 @@ void tt_host_tiles(const tt_routines *routines, const tt_step *step, tt_points *
     const bool dealt = source->banks > 1 && source->chunk_bytes < 2 * it.job.height * it.job.row_bytes;
     streaming &= it.job.rows && it.job.columns;
     for (tt_pairs batch; tt_points_next(points, &batch);) {
-        if (streaming && to != TT_ROWS)
-            it.job.streaming = are_on_lines(&batch, tt_tile_bytes(it.job.to_type, it.job.height * it.job.width));
-        if (from != TT_ROWS && (to != TT_ROWS || (dealt && !streaming)))
-            move_each_tile(&it, &batch, dealt);
-        else if (streaming && from == TT_ROWS)
-            stream_rows_to_tiles(&it, &batch);
-        else if (streaming)
-            stream_tiles_to_rows(&it, &batch);
+        if (turns)
+            turn_batch(&it, &step->tiles, &batch, streaming);
         else
-            for (size_t first = 0; first < batch.count; first += BAND) {
-                tt_pairs group = part(&batch, first, BAND);
-                move_tiles(&it, &group, BAND);
-            }
+            move_batch(&it, &step->tiles, &batch, dealt, streaming);
     }
 }

@@ -2,7 +2,7 @@
 #include "kernels/firmware/tensix/compute.h"
 
 enum { ROW_0 = 64 }; /* the address of the first row of SrcA, and of Dst */
-enum { TILIZE = 1 << 9 };
+enum { TRANSPOSE_FACES = 1 << 8, TILIZE = 1 << 9 };
 
 /* A tile is unpacked in pieces, in two loops. A step is in lines of L1 and rows of Dst. */
 typedef struct pieces {
@@ -23,9 +23,12 @@ typedef struct unpacker {
 void tt_unpack_main(void);
 TT_ENTRY("unpack", 2048, "call tt_unpack_main");
 
-/* `row_lines` is the length of a row of a face. */
+/* `row_lines` is the length of a row of a face. The unpacker can turn each face, but they also have to change places.
+ */
 static pieces tile_pieces(const tt_plan *plan, uint32_t row_lines) {
     const uint32_t face = plan->face_rows * row_lines;
+    if (tt_tiles_turn(&plan->tiles))
+        return (pieces){TT_FACE * TT_FACE, {2, face, TT_BAND_ROWS}, {2, 2 * face, TT_FACE_ROWS}};
     if (plan->face_rows == TT_FACE && plan->faces_across == 2)
         return (pieces){(uint32_t)plan->tiles.height * TT_TILE, {1}, {1}};
     return (pieces){plan->face_rows * TT_FACE,
@@ -58,8 +61,9 @@ static void configure_unpacker(unpacker *it, const tt_plan *plan) {
     tt_tensix_configure(UNPACK_DESCRIPTOR, TT_LINE / bytes << 16 | UNPACK_UNCOMPRESSED | plan->unpacked);
     tt_tensix_configure(UNPACK_X_SIZE, TT_LINE / bytes);
     tt_tensix_configure(UNPACK_DIMENSIONS, 1 << 16 | rows);
-    tt_tensix_configure(UNPACK_MODE,
-                        (tilize ? plan->pitch / TT_LINE << 16 | TILIZE : 0) | UNPACK_FULL_SPEED | plan->unpacked);
+    const uint32_t order =
+        tilize ? plan->pitch / TT_LINE << 16 | TILIZE : tt_tiles_turn(&plan->tiles) * TRANSPOSE_FACES;
+    tt_tensix_configure(UNPACK_MODE, order | UNPACK_FULL_SPEED | plan->unpacked);
     tt_tensix_configure(UNPACK_FLAGS, direct << 4 | 1);
     tt_tensix_configure(UNPACK_OUT_XY, TT_FACE * bytes << TT_BY_CHIP(12, 16));
     PUSH(SETC16(SOURCE_A_ADDRESSING, direct ? 0 : 4));

@@ -85,8 +85,40 @@ INLINE void transpose_sized(uint8_t *to, const uint8_t *from, size_t size, tt_sp
         transpose_squares(to, from, size, along, across, tt_least(along.count, side), tt_least(across.count, side));
 }
 
+#if VECTOR_BYTES == 64
+/* A face of 16-bit values. Zipping its halves rotates the bits of each value's index by one. */
+INLINE void transpose_face(uint8_t *to, const uint8_t *from) {
+    enum { VECTORS = 8 };
+    const words lanes = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15}, low = lanes * 0x10001 + 0x200000;
+    __m512i values[VECTORS], zipped[VECTORS];
+    UNROLLED
+    for (size_t i = 0; i < VECTORS; i++)
+        values[i] = _mm512_loadu_si512(from + i * VECTOR_BYTES);
+    UNROLLED
+    for (int round = 0; round < 4; round++) {
+        UNROLLED
+        for (size_t i = 0; i < VECTORS; i++)
+            zipped[i] = _mm512_permutex2var_epi16(values[i / 2], (__m512i)(i % 2 ? low + 0x100010 : low),
+                                                  values[i / 2 + VECTORS / 2]);
+        UNROLLED
+        for (size_t i = 0; i < VECTORS; i++)
+            values[i] = zipped[i];
+    }
+    UNROLLED
+    for (size_t i = 0; i < VECTORS; i++)
+        _mm512_storeu_si512(to + i * VECTOR_BYTES, values[i]);
+}
+#endif
+
 static void transpose(uint8_t *to, const uint8_t *from, uint32_t element_bytes, const tt_span *along,
                       const tt_span *across) {
+#if VECTOR_BYTES == 64
+    if (element_bytes == 2 && along->count == TT_FACE && across->count == TT_FACE &&
+        along->from == 2 * (size_t)TT_FACE && across->to == along->from) {
+        transpose_face(to, from);
+        return;
+    }
+#endif
     if (element_bytes == 1)
         transpose_sized(to, from, 1, *along, *across);
     else if (element_bytes == 2)
