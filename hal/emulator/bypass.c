@@ -93,6 +93,25 @@ static bool absorb(tt_step *work, const tt_step *transfer) {
     return true;
 }
 
+/* Whole tiles that only change to or from rows are copies of the rows of their faces, whose strides may cross banks. */
+static void spell_out_faces(tt_step *work) {
+    const tt_tiles *tiles = &work->tiles;
+    if (work->kind != TT_TILES || work->from_type != work->to_type || tt_tiles_turn(tiles) ||
+        tiles->from_form == tiles->to_form || tiles->rows < tiles->height || tiles->columns < tiles->width ||
+        work->loop_count + 3 > TT_MOST_LOOPS)
+        return;
+    const uint32_t line = TT_FACE * tt_element_bytes(work->to_type), rows = (uint32_t)tt_min(tiles->height, TT_FACE);
+    const tt_loop tilizing[] = {{tiles->width / TT_FACE, {0, line}, {0, rows * line}},
+                                {rows, {0, work->size}, {0, line}},
+                                {tiles->height / rows, {0, rows * work->size}, {0, tiles->width * line}}};
+    for (const tt_loop *loop = tilizing; loop < tilizing + TT_COUNT(tilizing); loop++)
+        if (loop->count > 1)
+            work->loops[work->loop_count++] =
+                tiles->from_form == TT_ROWS ? *loop : (tt_loop){loop->count, loop->to, loop->from};
+    work->kind = TT_COPY;
+    work->size = TT_FACE;
+}
+
 /* `streams` is by buffer. Without it, every transfer is left out that can be. */
 static void open_bypass(tt_bypass *it, const tt_move *move, const bool *streams) {
     const tt_step *read = tt_first_step(move);
@@ -102,6 +121,8 @@ static void open_bypass(tt_bypass *it, const tt_move *move, const bool *streams)
     *direct = *work;
     for (uint32_t i = 0; i < work->loop_count; i++)
         direct->loops[i] = work->loops[i];
+    if (!streams && move->step_count > 1)
+        spell_out_faces(direct);
     /* Single elements are likely a transposition, for which main memory is better met in the transfer's long runs. */
     const bool singles = streams && work->kind == TT_COPY && work->size == 1;
     it->skips_read = it->work_step && !(singles && streams[move->from.buffer]) && absorb(direct, read);

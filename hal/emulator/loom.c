@@ -63,6 +63,8 @@ static tt_status add_long_run(tt_loom *loom, tt_strand run) {
 
 tt_status tt_loom_add(tt_loom *loom, tt_strand strand) {
     tt_span *span = &strand.span;
+    loom->node_changes += !loom->stripes.count || strand.node != loom->node;
+    loom->node = strand.node;
     if (!loom->patch_at[strand.node])
         TT_NEW(loom->scratch, loom->patch_at[strand.node], loom->largest_buffer / TT_PATCH_BYTES + 1);
     for (size_t runs; span->count;
@@ -209,8 +211,10 @@ tt_status tt_loom_finish(tt_loom *loom, tt_weave *weave) {
             TT_TRY(close_patch(loom, open, &patches[count]));
         woven = woven && patches[count++].pattern;
     }
-    qsort(patches, count, sizeof *patches, by_result);
+    /* Patches of several banks are in the order of the moves, which keeps what they share of the source in cache. */
+    if (loom->node_changes < 2)
+        qsort(patches, count, sizeof *patches, by_result);
     *weave = (tt_weave){patches, woven ? count : 0};
-    loom->stripes.count = loom->patches.count = 0;
+    loom->stripes.count = loom->patches.count = loom->node_changes = 0;
     return TT_OK;
 }

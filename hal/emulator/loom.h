@@ -24,6 +24,7 @@ typedef struct tt_loom {
     /* Of the weave in hand. */
     TT_VECTOR(struct tt_stripe) stripes;
     TT_VECTOR(struct tt_open_patch) patches;
+    uint32_t node, node_changes;  /* from one strand to the next */
     uint32_t *patch_at[TT_NODES]; /* counted from 1, by its place in the buffer */
 
     /* Of all. */

@@ -27,8 +27,10 @@ static tt_tile_strides strides_of(const tt_tile_job *job, tt_dtype type, bool ro
     return (tt_tile_strides){line, tt_least(job->height, TT_FACE) * line, job->width * line};
 }
 
-/* Transposed faces are the ordinary faces of the transposed tile, which is what `flipped` gives. */
-static work plan(const tt_routines *routines, const tt_step *step, size_t from_pitch, size_t to_pitch, bool flipped) {
+/* Transposed faces are the ordinary faces of the transposed tile, which is what `flipped` gives. It is inlined,
+ * as copying its result would wait for the stores of the step before. */
+static inline __attribute__((always_inline)) work plan(const tt_routines *routines, const tt_step *step,
+                                                       size_t from_pitch, size_t to_pitch, bool flipped) {
     const tt_tiles *tiles = &step->tiles;
     tt_tile_job job = {.from_type = step->from_type,
                        .to_type = step->to_type,
@@ -200,7 +202,7 @@ static void move_batch(work *it, const tt_tiles *tiles, const tt_pairs *batch, b
     const tt_form from = tiles->from_form, to = tiles->to_form;
     if (streaming && to != TT_ROWS)
         it->job.streaming = are_on_lines(batch, tt_tile_bytes(it->job.to_type, it->job.height * it->job.width));
-    if (from != TT_ROWS && (to != TT_ROWS || (dealt && !streaming)))
+    if (from != TT_ROWS && to != TT_ROWS)
         move_each_tile(it, batch, dealt);
     else if (streaming && from == TT_ROWS)
         stream_rows_to_tiles(it, batch);

@@ -228,7 +228,9 @@ def products(h: int, w: int) -> Iterator[Case]:
     heads = h // 128
     yield Case("matmul", "TILE", [[h, w], [w, w]], [op("matmul", "x1")], torch.matmul)
     yield Case("matmul, 32 rows", "TILE", [[32, h], [h, w]], [op("matmul", "x1")], torch.matmul)
-    yield Case("matmul, batched", "TILE", [[heads, w // 4, 64], [heads, 64, w // 4]], [op("matmul", "x1")], torch.matmul)
+    yield Case(
+        "matmul, batched", "TILE", [[heads, w // 4, 64], [heads, 64, w // 4]], [op("matmul", "x1")], torch.matmul
+    )
     yield Case(
         "linear", "TILE", [[h, w], [w, w], [1, w]], [op("linear", "x1", "x2")], lambda x, y, z: torch.addmm(z, x, y)
     )
@@ -240,7 +242,9 @@ def collectives(h: int, w: int) -> Iterator[Case]:
 
     def case(name: str, shape: list[int], in_torch: Peer, **keys: int) -> Case:
         mesh = {"machine": "t3k", "mesh_shape": [1, chips]}
-        return Case(name, "TILE", [shape], [op(name, **keys)], in_torch, None, {"mesh_mapper": {"dims": [None, 0]}}, mesh)
+        return Case(
+            name, "TILE", [shape], [op(name, **keys)], in_torch, None, {"mesh_mapper": {"dims": [None, 0]}}, mesh
+        )
 
     pieces = [chips, h // 256 * 32, w // 256 * 256]
     yield Case(

@@ -44,7 +44,8 @@ class Subject:
         self.path = self.folder / "graph.json"
         self.path.write_text(graph_of(self.case))
         self.inputs = {
-            f"x{i}": torch.empty(shape, dtype=torch.bfloat16).uniform_(-2, 2) for i, shape in enumerate(self.case.shapes)
+            f"x{i}": torch.empty(shape, dtype=torch.bfloat16).uniform_(-2, 2)
+            for i, shape in enumerate(self.case.shapes)
         }
         for name, values in self.inputs.items():
             np.save(self.folder / name, values.float().numpy())

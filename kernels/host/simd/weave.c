@@ -6,7 +6,7 @@
 #define TARGET __attribute__((target("avx512f,avx512bw")))
 #define INLINE static inline TARGET __attribute__((always_inline))
 
-enum { PATCHES_AHEAD = 4 };
+enum { PATCHES_AHEAD = 8 };
 
 /* `picks` is the stitch's count. If it streams, it prefetches what lies `ahead` bytes on from each source. */
 INLINE void weave_lines(const tt_lines *lines, tt_patch patch, uint32_t picks, bool streaming, uintptr_t ahead) {
