@@ -49,6 +49,9 @@ file(GLOB_RECURSE compiler_sources CONFIGURE_DEPENDS graph/*.c scheduler/*.c fro
 list(FILTER compiler_sources EXCLUDE REGEX "/frontends/(cli|python)/")
 add_library(tt_graph STATIC ${compiler_sources})
 target_link_libraries(tt_graph PUBLIC tt_runtime PkgConfig::CJSON PkgConfig::IGRAPH PkgConfig::LIBXML2)
+# The reference's loops stay plain, and the compiler vectorises them.
+set_source_files_properties(graph/reference.c graph/reference_rounding.c graph/ops/matmul.c graph/ops/max_pool2d.c
+                            PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3$<SEMICOLON>-fno-math-errno>)
 include(frontends/report/page.cmake)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS frontends/cli/*.c)

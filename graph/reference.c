@@ -1,47 +1,59 @@
 #include "graph/reference.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/progress.h"
 #include "graph/mesh.h"
 
-static uint32_t load(const tt_array *array, size_t i) {
-    if (tt_element_bytes(array->dtype) == 4)
-        return ((const uint32_t *)array->data)[i];
-    if (array->dtype == TT_UINT8)
-        return ((const uint8_t *)array->data)[i];
-    return (uint32_t)((const uint16_t *)array->data)[i] << (array->dtype == TT_BFLOAT16 ? 16 : 0);
+static void load(const tt_array *array, size_t first, uint32_t *elements, size_t count) {
+    const uint32_t bytes = tt_element_bytes(array->dtype), shift = array->dtype == TT_BFLOAT16 ? 16 : 0;
+    const void *data = array->data;
+    for (size_t i = 0, at = first; i < count; i++, at++)
+        elements[i] = bytes == 4   ? ((const uint32_t *)data)[at]
+                      : bytes == 2 ? (uint32_t)((const uint16_t *)data)[at] << shift
+                                   : ((const uint8_t *)data)[at];
 }
 
-static void store(const tt_array *array, size_t i, uint32_t element) {
-    if (tt_element_bytes(array->dtype) == 4)
-        ((uint32_t *)array->data)[i] = element;
-    else if (array->dtype == TT_UINT8)
-        ((uint8_t *)array->data)[i] = (uint8_t)element;
-    else
-        ((uint16_t *)array->data)[i] = (uint16_t)(element >> (array->dtype == TT_BFLOAT16 ? 16 : 0));
+static void store(const tt_array *array, size_t first, const uint32_t *elements, size_t count) {
+    const uint32_t bytes = tt_element_bytes(array->dtype), shift = array->dtype == TT_BFLOAT16 ? 16 : 0;
+    void *data = array->data;
+    for (size_t i = 0, at = first; i < count; i++, at++) {
+        if (bytes == 4)
+            ((uint32_t *)data)[at] = elements[i];
+        else if (bytes == 2)
+            ((uint16_t *)data)[at] = (uint16_t)(elements[i] >> shift);
+        else
+            ((uint8_t *)data)[at] = (uint8_t)elements[i];
+    }
 }
 
-/* Between one piece and the caller's array, in either direction. */
+/* Between one piece and the caller's array, in either direction. On the way out, the piece stays as it is. */
 static void transfer(const tt_tensor *tensor, const tt_window *window, const tt_array *array, uint32_t *piece,
                      bool in) {
     const tt_type *type = &tensor->type;
-    const size_t start = tt_reference_position(window->shape, type->rank, window->start);
-    uint32_t index[TT_MAX_RANK] = {0};
-    for (size_t i = 0, count = tt_element_count(type); i < count; i++, tt_reference_next(type, index)) {
-        const size_t at = start + tt_reference_position(window->shape, type->rank, index);
-        if (in)
-            piece[i] = tt_reference_convert(load(array, at), array->dtype, type->dtype);
-        else
-            store(array, at, tt_reference_convert(piece[i], type->dtype, array->dtype));
-    }
+    const size_t start = tt_reference_position(window->shape, type->rank, window->start), width = tt_width(type);
+    uint32_t index[TT_MAX_RANK] = {0}, some[1024];
+    do {
+        const size_t row = start + tt_reference_position(window->shape, type->rank, index);
+        for (size_t done = 0, count; done < width; done += count, piece += count) {
+            count = tt_min(width - done, TT_COUNT(some));
+            if (in) {
+                load(array, row + done, piece, count);
+                tt_reference_convert(piece, count, array->dtype, type->dtype);
+            } else {
+                tt_reference_convert(memcpy(some, piece, count * sizeof *some), count, type->dtype, array->dtype);
+                store(array, row + done, some, count);
+            }
+        }
+    } while (tt_reference_next_row(type, index));
 }
 
 /* The pieces of a tensor follow each other. */
 static tt_status evaluate_tensor(const tt_model *model, const tt_tensor *tensor, const tt_array *inputs,
                                  uint32_t **values) {
     const size_t count = tt_element_count(&tensor->type), pieces = tt_piece_count(tensor->mesh);
-    values[tensor->id] = malloc(pieces * count * sizeof **values);
+    values[tensor->id] = tt_allocate_large(pieces * count * sizeof **values);
     if (!values[tensor->id])
         return tt_no_memory();
     for (uint32_t piece = 0; piece < pieces; piece++) {

@@ -19,9 +19,8 @@ static uint32_t bits_of(float value) {
 
 static uint32_t round_to_bfloat16(uint32_t bits) {
     const uint32_t lost = bits & 0xffff, kept = bits - lost;
-    if (lost && isnan(float_of(bits)))
-        return kept | 0x400000;
-    return lost > 0x8000 || (lost == 0x8000 && kept & 0x10000) ? kept + 0x10000 : kept;
+    const uint32_t odd = kept >> 16 & 1, nearest = lost + odd > 0x8000 ? kept + 0x10000 : kept;
+    return lost && isnan(float_of(bits)) ? kept | 0x400000 : nearest;
 }
 
 static uint32_t largest(tt_dtype type) {
@@ -36,14 +35,24 @@ uint32_t tt_reference_constant(double value, tt_dtype type) {
     return (uint32_t)(int64_t)fmin(fmax(value, type == TT_INT32 ? INT32_MIN : 0), largest(type));
 }
 
-uint32_t tt_reference_convert(uint32_t element, tt_dtype from, tt_dtype to) {
-    if (tt_is_float(from) && tt_is_float(to))
-        return to == TT_BFLOAT16 ? round_to_bfloat16(element) : element;
+/* With an integer on at least one side. */
+static uint32_t convert(uint32_t element, tt_dtype from, tt_dtype to) {
     if (tt_is_float(from))
         return tt_reference_constant(float_of(element), to);
     if (tt_is_float(to))
         return tt_reference_constant(from == TT_INT32 ? (double)(int32_t)element : (double)element, to);
     return to == TT_INT32 ? element : element & largest(to);
+}
+
+void tt_reference_convert(uint32_t *elements, size_t count, tt_dtype from, tt_dtype to) {
+    if (from == to)
+        return;
+    if (!tt_is_float(from) || !tt_is_float(to))
+        for (size_t i = 0; i < count; i++)
+            elements[i] = convert(elements[i], from, to);
+    else if (to == TT_BFLOAT16)
+        for (size_t i = 0; i < count; i++)
+            elements[i] = round_to_bfloat16(elements[i]);
 }
 
 static int exponent_of(uint32_t bits) {
@@ -54,12 +63,12 @@ static int exponent_of(uint32_t bits) {
 static uint32_t round_in_block(uint32_t value, int shared, int bits) {
     if (!exponent_of(value))
         return 0;
-    double aligned = floor(ldexp((value & FRACTION) | 1U << FRACTION_BITS, exponent_of(value) - shared));
-    double magnitude = fmin(nearbyint(ldexp(aligned, bits - 24)), ldexp(1, bits) - 1);
-    int exponent = magnitude > 0 ? shared - (bits - 1) + ilogb(magnitude) : -1;
+    const uint32_t aligned = ((value & FRACTION) | 1U << FRACTION_BITS) >> tt_min(shared - exponent_of(value), 31);
+    const float magnitude = (float)tt_min(lrintf((float)aligned / (float)(1 << (24 - bits))), (1 << bits) - 1);
+    const int exponent = magnitude > 0 ? shared - (bits - 1) + exponent_of(bits_of(magnitude)) - 127 : -1;
     if (exponent < 0)
         return 0;
-    return (value >> SIGN << SIGN) | (uint32_t)exponent << FRACTION_BITS | (bits_of((float)magnitude) & FRACTION);
+    return (value >> SIGN << SIGN) | (uint32_t)exponent << FRACTION_BITS | (bits_of(magnitude) & FRACTION);
 }
 
 static void round_block(const tt_type *type, uint32_t *first, size_t stride, uint32_t count) {

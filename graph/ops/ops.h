@@ -2,6 +2,8 @@
 #ifndef TT_GRAPH_OPS_OPS_H
 #define TT_GRAPH_OPS_OPS_H
 
+#include <math.h>
+
 #include "graph/model.h"
 #include "graph/nest.h"
 
@@ -80,7 +82,11 @@ size_t tt_broadcast_position(const tt_type *input, const tt_type *result, size_t
 tt_status tt_reduction_infer(tt_tensor *result);
 void tt_window_map(const tt_tensor *result, uint32_t input, tt_nests *nests);
 void tt_reduction_evaluate(const tt_tensor *result, const float *const *inputs, float *values);
-float tt_reference_max(float a, float b);
+
+/* Without branches, which random values would defeat. */
+static inline float tt_reference_max(float a, float b) {
+    return (a != a) | (a > b) | ((a == b) & !!signbit(b)) ? a : b;
+}
 
 /* A pool's `window`, `step` and `dilation` are for [N, H, W, C]. */
 typedef struct tt_pool {

@@ -29,11 +29,7 @@ void tt_window_map(const tt_tensor *result, uint32_t input, tt_nests *nests) {
     }
 }
 
-float tt_reference_max(float a, float b) {
-    return isnan(a) || a > b || (a == b && signbit(b)) ? a : b;
-}
-
-/* The dimensions that are reduced lie together. */
+/* The dimensions that are reduced lie together. Results that lie side by side are taken together, for the cache. */
 void tt_reduction_evaluate(const tt_tensor *result, const float *const *inputs, float *values) {
     const tt_type *input = &result->inputs[0]->type;
     const tt_maths *maths = result->op->maths;
@@ -42,12 +38,17 @@ void tt_reduction_evaluate(const tt_tensor *result, const float *const *inputs, 
         length *= result->arguments.window[d] ? input->shape[d] : 1;
         inner = result->arguments.window[d] ? 1 : inner * input->shape[d];
     }
-    for (size_t i = 0, count = tt_element_count(input) / length; i < count; i++) {
-        const float *first = inputs[0] + i / inner * length * inner + i % inner;
-        double value = *first;
+    double totals[256];
+    for (size_t at = 0, count = tt_element_count(input) / length, some; at < count; at += some) {
+        const float *first = inputs[0] + at / inner * length * inner + at % inner;
+        some = tt_min(inner - at % inner, TT_COUNT(totals));
+        for (size_t i = 0; i < some; i++)
+            totals[i] = first[i];
         for (size_t k = 1; k < length; k++)
-            value = maths->reduction == TT_MAX ? tt_reference_max((float)value, first[k * inner])
-                                               : value + first[k * inner];
-        values[i] = (float)(maths->averages ? value / (double)length : value);
+            for (size_t i = 0; i < some; i++)
+                totals[i] = maths->reduction == TT_MAX ? tt_reference_max((float)totals[i], first[k * inner + i])
+                                                       : totals[i] + first[k * inner + i];
+        for (size_t i = 0; i < some; i++)
+            values[at + i] = (float)(maths->averages ? totals[i] / (double)length : totals[i]);
     }
 }
