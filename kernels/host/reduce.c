@@ -2,7 +2,7 @@
 #include "kernels/host/block.h"
 
 /* How many are taken at once. Memory is only fast for a few streams, but a window's points share theirs. */
-enum { TILE_GROUP = 4, WINDOW_GROUP = 9 };
+enum { TILE_GROUP = 8, WINDOW_GROUP = 9 };
 
 /* While a group of `count` points is taken, it prefetches as many after `end`. A window's rows are in cache by then,
  * so there it prefetches those of a later target. */
