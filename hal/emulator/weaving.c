@@ -11,7 +11,7 @@
 
 enum {
     MOST_LOOPS = TT_MOST_LOOPS + TT_MOST_OUTER_LOOPS,
-    MOST_STRANDS = 1 << 20, /* of a stretch */
+    MOST_STRIPES = 1 << 20, /* of a stretch: its strands, and the patches that they go on into */
     SHORTEST_RUN = TT_CACHE_LINE / TT_MOST_PICKS,
 
     /* Weaving saves about as long for these as it takes longer for so many bytes. */
@@ -107,13 +107,13 @@ static const tt_command *find_stretch(const tt_command *first, bool *pays) {
     const tt_command *end = first;
     double strands = 0, bytes = 0, saved = 0;
     for (copy it; find_copy(end, &it); end = tt_next_command(end)) {
+        const double runs = it.strands * (double)it.span.count, more = runs * (double)it.size;
         if (((const tt_move *)end)->to.buffer != ((const tt_move *)first)->to.buffer ||
             (const uint32_t *)tt_next_command(end) - (const uint32_t *)first > UINT16_MAX ||
-            strands + it.strands > MOST_STRANDS)
+            strands + it.strands + (bytes + more) / TT_PATCH_BYTES > MOST_STRIPES)
             break;
-        const double runs = it.strands * (double)it.span.count;
         strands += it.strands;
-        bytes += runs * (double)it.size;
+        bytes += more;
         saved += it.steps * BYTES_PER_STEP + runs * BYTES_PER_RUN;
     }
     *pays = saved > bytes;
