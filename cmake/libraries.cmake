@@ -1,6 +1,8 @@
 # The libraries that users link: tt-graph::graph and tt-graph::runtime, each also with -static. Each starts as one
 # object that holds only what its public functions reach, and in which no other symbol is global.
 
+find_program(TT_GRAPH_GNU_LD NAMES ld.bfd REQUIRED DOC "GNU ld, as lld lacks the options that say what to keep")
+
 # `keep` and `hide` are the options that say to the linker and to objcopy what is public.
 function(tt_public_library name file)
     cmake_parse_arguments(PARSE_ARGV 2 the "" "" "FROM;KEEP;HIDE;NEEDS")
@@ -8,7 +10,7 @@ function(tt_public_library name file)
     list(TRANSFORM the_FROM REPLACE ".+" "$<TARGET_FILE:\\0>" OUTPUT_VARIABLE archives)
     add_custom_command(
         OUTPUT ${object}
-        COMMAND ${CMAKE_LINKER} -r --gc-sections ${the_KEEP} ${archives} -o ${object}
+        COMMAND ${TT_GRAPH_GNU_LD} -r --gc-sections ${the_KEEP} ${archives} -o ${object}
         COMMAND ${CMAKE_OBJCOPY} ${the_HIDE} --strip-unneeded ${object}
         DEPENDS ${the_FROM}
         VERBATIM)

@@ -21,12 +21,12 @@ enum {
 
 /* A move as one step, from its source straight to its result. */
 typedef struct copy {
-    tt_step_draft direct;
     size_t size; /* bytes */
     tt_span span;
     uint32_t loop_count; /* the others */
     tt_loop loops[MOST_LOOPS];
     double strands, steps;
+    tt_step_draft direct;
 } copy;
 
 typedef struct weaver {
