@@ -3,12 +3,22 @@
 
 #include "hal/timing/noc.h"
 
-enum { REQUESTS = 64, GAP_CYCLES = 30, LAST_CYCLE = 200000 };
+enum { LAST_CYCLE = 200000 };
 
-/* A core that writes to random places in its own row. */
+/* Each core of a row writes to random places among the row's first `width`. */
+typedef struct traffic {
+    uint32_t width, requests, bytes, gap_cycles;
+} traffic;
+
+typedef struct outcome {
+    uint32_t stuck; /* requests that are not done by the last cycle */
+    uint64_t effort;
+} outcome;
+
 typedef struct core {
     tt_requester requester;
-    uint32_t width, left, bytes;
+    traffic traffic;
+    uint32_t left;
     uint64_t random;
 } core;
 
@@ -17,9 +27,10 @@ static tt_status take_turn(tt_alarm *alarm) {
     tt_requester *requester = &it->requester;
     requester->has_turn = false;
     requester->time = tt_max(requester->time, requester->clock->now);
-    for (; it->left && tt_noc_has_room(requester, 0, false); it->left--, requester->time += GAP_CYCLES) {
-        const tt_xy far = {(uint8_t)(tt_random(&it->random) % it->width), requester->at.y};
-        TT_TRY(tt_noc_request(requester, &(tt_request){.far = far, .bank = TT_NONE, .bytes = it->bytes, .runs = 1}));
+    for (; it->left && tt_noc_has_room(requester, 0, false); it->left--, requester->time += it->traffic.gap_cycles) {
+        const tt_xy far = {(uint8_t)(tt_random(&it->random) % it->traffic.width), requester->at.y};
+        TT_TRY(tt_noc_request(requester,
+                              &(tt_request){.far = far, .bank = TT_NONE, .bytes = it->traffic.bytes, .runs = 1}));
     }
     return TT_OK;
 }
@@ -29,16 +40,14 @@ static tt_status give_up(tt_alarm *alarm) {
     return tt_error(TT_STOPPED, "the time is up");
 }
 
-/* How many requests are not done by the last cycle. */
-static uint32_t count_stuck(const tt_arch *arch, uint32_t bytes, uint64_t seed) {
+static outcome simulate(const tt_arch *arch, traffic what, uint64_t seed) {
     static uint64_t busy[TT_CHIP_LINKS];
     tt_clock clock = {0};
     tt_noc *noc = NULL;
     core cores[TT_MOST_NOC_WIDTH];
     cr_assert_null(tt_noc_create(&clock, arch, tt_costs_of(arch), busy, &noc));
     for (uint8_t x = 0; x < arch->noc_width; x++) {
-        cores[x] = (core){
-            {{take_turn}, &clock, noc, {x, 2}, .channel = x}, arch->noc_width, REQUESTS, bytes, tt_random(&seed)};
+        cores[x] = (core){{{take_turn}, &clock, noc, {x, 2}, .channel = x}, what, what.requests, tt_random(&seed)};
         cr_assert_null(tt_requester_wake(&cores[x].requester));
     }
     tt_alarm end = {give_up};
@@ -46,11 +55,11 @@ static uint32_t count_stuck(const tt_arch *arch, uint32_t bytes, uint64_t seed) 
     tt_status status = tt_clock_run(&clock);
     cr_assert_eq(tt_status_code(status), TT_STOPPED, "%s", tt_status_message(status));
     tt_status_free(status);
+    outcome found = {.effort = tt_noc_effort(noc)};
     tt_arena_release(&clock.arena);
-    uint32_t stuck = 0;
     for (uint32_t x = 0; x < arch->noc_width; x++)
-        stuck += cores[x].left + cores[x].requester.unfinished;
-    return stuck;
+        found.stuck += cores[x].left + cores[x].requester.unfinished;
+    return found;
 }
 
 /* Packets all round a ring can each have first claim on the link that the next one needs. */
@@ -59,6 +68,16 @@ Test(noc, packets_that_fill_a_ring_all_arrive) {
     for (tt_arch_id id = 0; id < TT_ARCHS; id++)
         for (size_t i = 0; i < TT_COUNT(sizes); i++)
             for (uint64_t seed = 0; seed < 40; seed++)
-                cr_expect_eq(count_stuck(tt_arch_of(id), sizes[i], seed), 0, "%s, %u bytes, seed %u",
-                             tt_arch_of(id)->name, sizes[i], (unsigned)seed);
+                cr_expect_eq(
+                    simulate(tt_arch_of(id), (traffic){tt_arch_of(id)->noc_width, 64, sizes[i], 30}, seed).stuck, 0,
+                    "%s, %u bytes, seed %u", tt_arch_of(id)->name, sizes[i], (unsigned)seed);
+}
+
+Test(noc, small_packets_to_one_place_take_effort_in_proportion) {
+    for (uint32_t bytes = 32; bytes <= 128; bytes *= 4) {
+        const outcome few = simulate(tt_arch_of(TT_WORMHOLE), (traffic){1, 200, bytes, 1}, 0);
+        const outcome many = simulate(tt_arch_of(TT_WORMHOLE), (traffic){1, 2000, bytes, 1}, 0);
+        cr_expect_eq(many.stuck, 0, "%u bytes", bytes);
+        cr_expect_leq(many.effort, 13 * few.effort, "%u bytes: %zu times", bytes, (size_t)(many.effort / few.effort));
+    }
 }

@@ -15,6 +15,9 @@ enum {
     MOST_UNSENT_WRITES = 2,
     MOST_UNSENT_READS = 32,
 
+    /* Packets that have given up a link's channel and are still crossing it. Small ones would crowd it without end. */
+    MOST_LEAVING = 16,
+
     /* Packets round a ring can each claim the link that the next one needs, and so all stand still. One that has wanted
      * to move for so many ticks, and has not, gives up its claim to go first. */
     MOST_STALLS = 32
@@ -60,6 +63,7 @@ struct tt_noc {
     packet *spare;
     line active; /* those that may be able to move */
     bool ticking;
+    uint64_t effort;
     float step, buffer, l1; /* what a link carries in a tick, what a router holds, and what an L1 carries in a tick */
     uint64_t bank_free[TT_DRAM_BANKS];
     demand links[TT_NOC_LINKS];
@@ -67,6 +71,7 @@ struct tt_noc {
     TT_VECTOR(uint16_t) asked;    /* the links that have a demand */
     float parts[TT_LONGEST_PATH]; /* the most of what it wants that each leg can have: 1, but while a packet moves */
     uint8_t taken[TT_NOC_LINKS][KINDS];
+    uint32_t leaving[TT_NOC_LINKS];
     line *lines[TT_NOC_LINKS];       /* that wait for a channel, by kind; NULL until one has to */
     uint64_t reserved[TT_NOC_LINKS]; /* until when, by a multicast */
 };
@@ -198,6 +203,7 @@ static tt_status leave_channel(packet *p) {
     } else {
         p->noc->taken[link][kind]--;
     }
+    p->noc->leaving[link]++;
     if (p->kept++)
         return TT_OK;
     p->requester->unsent[p->request.noc][p->request.reads]--;
@@ -216,7 +222,8 @@ static tt_status prepare(packet *p) {
         const uint32_t next = p->kept + 1U;
         const float room = next == p->length ? p->amount : buffer + (next < p->head ? p->legs[next].sent + step : 0);
         if (p->legs[p->kept].sent + step <= p->amount || room < p->amount ||
-            (next == p->head && p->gate > noc->clock->now))
+            (next == p->head && p->gate > noc->clock->now) ||
+            (p->legs[p->kept].sent < p->amount && noc->leaving[p->path[p->kept]] >= MOST_LEAVING))
             break;
         TT_TRY(leave_channel(p));
     }
@@ -274,7 +281,7 @@ static bool move(packet *p) {
     }
     noc->parts[0] = noc->parts[p->length - 1] = 1;
     while (p->tail < p->kept && p->legs[p->tail].sent == amount)
-        p->tail++;
+        noc->leaving[p->path[p->tail++]]--;
     p->stalls = moved > crumb && gained < crumb / 16 ? (uint8_t)tt_min(p->stalls + 1U, MOST_STALLS) : 0;
     return moved > crumb;
 }
@@ -294,6 +301,7 @@ static tt_status tick(tt_alarm *alarm) {
     for (packet *p = noc->active.first; p; p = p->next) {
         TT_RESERVE(&noc->clock->arena, noc->asked, TT_LONGEST_PATH);
         want(p);
+        noc->effort++;
     }
     packet *next = noc->active.first;
     noc->active.first = NULL;
@@ -371,6 +379,10 @@ tt_status tt_noc_request(tt_requester *requester, const tt_request *request) {
     return tt_clock_set(noc->clock, &p->alarm,
                         requester->time + flight(noc, request->noc, requester->at, request->far) +
                             (p->from ? costs->l1_latency : costs->dram_latency));
+}
+
+uint64_t tt_noc_effort(const tt_noc *noc) {
+    return noc->effort;
 }
 
 tt_status tt_noc_create(tt_clock *clock, const tt_arch *arch, const tt_costs *costs, uint64_t *busy, tt_noc **noc) {

@@ -45,4 +45,7 @@ tt_status tt_noc_request(tt_requester *requester, const tt_request *request);
 /* Gives it a turn at its own time, unless it has one coming. */
 tt_status tt_requester_wake(tt_requester *requester);
 
+/* The packets that each tick has moved, summed: what the simulation has cost, without a clock. */
+uint64_t tt_noc_effort(const tt_noc *noc);
+
 #endif
