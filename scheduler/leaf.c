@@ -166,16 +166,34 @@ static bool pads_and_rounds(const leaf *l, const tt_tiles *tiles) {
            (tiles->rows < tiles->height || tiles->columns < tiles->width);
 }
 
+/* Whether the packer could write these tiles, which it does in whole rows of faces, on lines, and without padding. */
+static bool packs(const leaf *l, const tt_nest *nest, uint32_t across, const tt_tiles *tiles) {
+    if (is_tiled(l, TT_RESULT))
+        return takes_whole_tiles(l, tiles) || (tiles->rows == tiles->height && tiles->columns == tiles->width);
+    uint32_t bytes = offset_in(nest->start, TT_RESULT).bytes;
+    for (uint32_t a = 0; a < nest->rank; a++)
+        bytes |= a == across ? 0 : offset_in(nest->axes[a].step, TT_RESULT).bytes;
+    return tiles->columns % TT_FACE == 0 && bytes % TT_NOC_ALIGNMENT == 0;
+}
+
+/* What the coprocessor cannot do as tiles, a core would do line by line. Bits that stay as they are go several times
+ * as fast in runs, most of which the NoC can take, and a transposition no slower. */
+static bool is_better_as_tiles(const leaf *l, const tt_nest *nest, uint32_t across, const tt_tiles *tiles) {
+    const bool on_chip = l->layouts[TT_SOURCE] && l->layouts[TT_RESULT];
+    if (l->turned)
+        return on_chip && packs(l, nest, across, tiles) &&
+               (!tt_tiles_turn(tiles) || tt_element_bytes(l->pattern.types[TT_SOURCE]) < 4);
+    return !keeps_type(l) || tt_is_block_float(l->pattern.types[TT_RESULT]) || tt_tiles_turn(tiles) ||
+           packs(l, nest, across, tiles);
+}
+
 static tt_status try_tiles(const leaf *l, const tt_nest *nest, bool *done) {
     uint32_t down = 0, across = 0;
     tt_piece piece;
     tt_piece_copy(&piece, &l->pattern);
     *done = !l->region->by_elements && find_tile_axis(l, nest, TT_TILE_ROW, &down) &&
             find_tile_axis(l, nest, TT_TILE_COLUMN, &across) && describe_tiles(l, nest, down, across, &piece);
-    /* A core would go through all of the tile for its few values. */
-    *done =
-        *done && (!l->turned || 2 * piece.tiles.rows * piece.tiles.columns >= TT_TILE * TT_TILE ||
-                  (is_tiled(l, TT_RESULT) ? takes_whole_tiles(l, &piece.tiles) : piece.tiles.columns % TT_FACE == 0));
+    *done = *done && is_better_as_tiles(l, nest, across, &piece.tiles);
     if (!*done)
         return TT_OK;
     const uint32_t within = mask_of(down) | mask_of(across);

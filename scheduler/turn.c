@@ -20,11 +20,20 @@ static tt_type step_type(const turn *it, bool turned) {
     tt_type type = it->input->tensor.type;
     type.tile_height = type.tile_width = TT_TILE;
     type.transposed = false;
+    if (tt_is_block_float(type.dtype))
+        type.pad_value = 0;
     type.dtype = tt_is_block_float(type.dtype) ? TT_BFLOAT16 : type.dtype;
     for (uint32_t d = 0; d < it->rank; d++)
         type.shape[d] =
             it->input->tensor.type.shape[it->before[turned && d + 2 >= it->rank ? 2 * it->rank - 3 - d : d]];
     return type;
+}
+
+/* The packer writes whole rows of faces, and pads nothing. */
+static bool takes_turned_tiles(const tt_type *result, const tt_type *step) {
+    if (!tt_is_tiled(result))
+        return tt_width(result) % TT_FACE == 0;
+    return tt_same_tiles(result, step) && result->pad_value == step->pad_value;
 }
 
 static bool describe_turn(tt_vertex *vertex, turn *it) {
@@ -41,7 +50,7 @@ static bool describe_turn(tt_vertex *vertex, turn *it) {
     it->before[rank - 1] = rank - 1;
     const tt_type *input = &it->input->tensor.type, step = step_type(it, false);
     it->gathers = input->tile_height != TT_TILE || input->tile_width != TT_TILE || order[rank - 1] != rank - 2;
-    it->scatters = order[rank - 2] != rank - 1;
+    it->scatters = order[rank - 2] != rank - 1 || !takes_turned_tiles(&tensor->type, &step);
     tt_status fault = tt_type_check(&step);
     const bool fits = !fault && tt_padded_bytes(&step) <=
                                     MOST_PADDING * tt_max(tt_padded_bytes(input), tt_padded_bytes(&tensor->type));

@@ -12,7 +12,9 @@ static const struct permutation {
 } permutations[] = {
     {"256, 128", "1, 0", "'dtype': 'bfloat16', 'layout': 'TILE'", 10000},
     {"256, 128", "1, 0", "'dtype': 'uint16'", 15000},
-    {"2, 75, 45", "0, 2, 1", "'dtype': 'bfloat16', 'layout': 'TILE', 'pad_value': 2.5", UINT64_MAX},
+    {"2, 75, 45", "0, 2, 1", "'dtype': 'bfloat16', 'layout': 'TILE', 'pad_value': 2.5", 20000},
+    {"160, 33", "1, 0", "'dtype': 'bfloat16'", 30000},
+    {"75, 45", "1, 0", "'dtype': 'bfloat16'", 30000},
     {"2, 75, 45", "0, 2, 1", "'dtype': 'bfloat16', 'layout': 'TILE'", 10000},
     {"2, 75, 45", "0, 2, 1", "'dtype': 'bfloat8_b', 'layout': 'TILE'", 40000},
     {"2, 75, 45", "0, 2, 1", "'dtype': 'bfloat4_b', 'layout': 'TILE', 'pad_value': 0.7", UINT64_MAX},
