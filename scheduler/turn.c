@@ -110,6 +110,10 @@ tt_status tt_turn_by_tiles(tt_plan *plan, tt_vertex *vertex) {
     turn it;
     if (!find_turn(vertex, &it))
         return TT_OK; /* A pass that shares it has been revised. */
+    TT_EACH (source, vertex->round.sources) /* The few cores that feed the links should only send. */
+        it.input->stored |= (*source)->tensor.chip != it.input->tensor.chip;
+    if (!describe_turn(it.vertex, &it))
+        return TT_OK;
     if (it.gathers) {
         const tt_type type = step_type(&it, false);
         TT_TRY(add_step(plan, &it, &type, it.before, "gather tiles to transpose", "in tiles to transpose"));
