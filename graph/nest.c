@@ -98,16 +98,16 @@ tt_nests tt_nests_like(const tt_nests *nests) {
 
 tt_nests tt_nests_clone(const tt_nests *nests) {
     tt_nests clone = tt_nests_like(nests);
-    TT_EACH_NEST(nest, nests)
-    tt_nests_add(&clone, nest);
+    TT_EACH_NEST (nest, nests)
+        tt_nests_add(&clone, nest);
     return clone;
 }
 
 void tt_nests_take(tt_nests *nests, tt_nests *other) {
     if (!nests->state)
         nests->state = other->state;
-    TT_EACH_NEST(nest, other)
-    tt_nests_add(nests, nest);
+    TT_EACH_NEST (nest, other)
+        tt_nests_add(nests, nest);
     tt_nests_free(other);
 }
 
@@ -124,7 +124,7 @@ static uint32_t *row_of(tt_nest *nest, uint32_t row) {
 }
 
 void tt_nests_scale(tt_nests *nests, uint32_t c, uint32_t factor, uint32_t offset) {
-    TT_EACH_NEST(nest, nests) {
+    TT_EACH_NEST (nest, nests) {
         for (uint32_t r = 0; r <= nest->rank; r++)
             row_of(nest, r)[c] *= factor;
         nest->start[c] += offset;
@@ -132,7 +132,7 @@ void tt_nests_scale(tt_nests *nests, uint32_t c, uint32_t factor, uint32_t offse
 }
 
 void tt_nests_fold(tt_nests *nests, uint32_t into, uint32_t c, uint32_t factor) {
-    TT_EACH_NEST(nest, nests) {
+    TT_EACH_NEST (nest, nests) {
         for (uint32_t r = 0; r <= nest->rank; r++) {
             uint32_t *row = row_of(nest, r), value = row[c];
             row[c] = 0;
@@ -142,13 +142,13 @@ void tt_nests_fold(tt_nests *nests, uint32_t into, uint32_t c, uint32_t factor) 
 }
 
 void tt_nests_add_to(tt_nests *nests, uint32_t into, uint32_t c, uint32_t factor) {
-    TT_EACH_NEST(nest, nests)
-    for (uint32_t r = 0; r <= nest->rank; r++)
-        row_of(nest, r)[into] += row_of(nest, r)[c] * factor;
+    TT_EACH_NEST (nest, nests)
+        for (uint32_t r = 0; r <= nest->rank; r++)
+            row_of(nest, r)[into] += row_of(nest, r)[c] * factor;
 }
 
 void tt_nests_reorder(tt_nests *nests, uint32_t first, const uint32_t *to, uint32_t count) {
-    TT_EACH_NEST(nest, nests) {
+    TT_EACH_NEST (nest, nests) {
         for (uint32_t r = 0; r <= nest->rank; r++) {
             uint32_t *row = row_of(nest, r) + first, moved[TT_MAX_RANK] = {0};
             for (uint32_t i = 0; i < count; i++)
@@ -163,7 +163,7 @@ void tt_nests_repeat(tt_nests *nests, uint32_t c, uint32_t count) {
         return;
     tt_nests result = tt_nests_like(nests);
     tt_nest copy;
-    TT_EACH_NEST(nest, nests) {
+    TT_EACH_NEST (nest, nests) {
         copy_nest(&copy, nest);
         copy.axes[copy.rank] = (tt_axis){count};
         copy.axes[copy.rank++].step[c] = 1;
@@ -256,7 +256,7 @@ void tt_nests_divide(tt_nests *nests, uint32_t c, uint32_t divisor, uint32_t quo
     tt_nests result = tt_nests_like(nests);
     const division by = {c, divisor, quotient, factor, &result};
     tt_nest copy;
-    TT_EACH_NEST(nest, nests) {
+    TT_EACH_NEST (nest, nests) {
         if (result.state)
             break;
         copy_nest(&copy, nest);
@@ -295,8 +295,8 @@ static void clip(const tt_nest *nest, uint32_t c, uint32_t begin, uint32_t end, 
 void tt_nests_clip(tt_nests *nests, uint32_t c, uint32_t begin, uint32_t end) {
     tt_nests result = tt_nests_like(nests);
     if (begin < end)
-        TT_EACH_NEST(nest, nests)
-    clip(nest, c, begin, end, &result);
+        TT_EACH_NEST (nest, nests)
+            clip(nest, c, begin, end, &result);
     replace(nests, &result);
 }
 
@@ -310,7 +310,7 @@ void tt_nests_flatten(tt_nests *nests, uint32_t first, const uint32_t *shape, ui
     /* Loops that the old shape kept apart may be one now, and would be cut more finely if they stayed two. */
     tt_nests result = tt_nests_like(nests);
     tt_nest copy;
-    TT_EACH_NEST(nest, nests) {
+    TT_EACH_NEST (nest, nests) {
         copy_nest(&copy, nest);
         while (merge_one_pair(&copy)) {
         }

@@ -42,6 +42,13 @@ tt_bits tt_rectangle_nodes(uint32_t first, uint32_t last) {
     return nodes;
 }
 
+const tt_packet *tt_increment_of(const tt_command *command) {
+    if (command->opcode != TT_POST)
+        return NULL;
+    const tt_packet *packet = &((const tt_post *)command)->packet;
+    return packet->command >= TT_PACKET_INCREMENT ? packet : NULL;
+}
+
 const tt_move *tt_last_move(const tt_command *command) {
     if (command->opcode == TT_COMPUTE)
         return tt_result_feed((const tt_compute *)command);

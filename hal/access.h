@@ -17,6 +17,9 @@ enum { TT_MOST_ACCESSES = TT_MATH_STREAMS };
 /* A move itself, or the feed of a compute's result; NULL for any other command. */
 const tt_move *tt_last_move(const tt_command *command);
 
+/* The packet of a command that signals by a route; NULL for any other command. */
+const tt_packet *tt_increment_of(const tt_command *command);
+
 /* Of a well-formed command, run on `node`. Returns how many there are. No loop is unrolled. */
 uint32_t tt_command_accesses(const tt_command *command, uint32_t node, tt_access *accesses);
 

@@ -5,12 +5,6 @@
 #include "hal/program.h"
 #include "kernels/math.h"
 
-/* A step with room for its loops, which are `step.loops`. */
-typedef union tt_step_draft {
-    tt_step step;
-    uint8_t room[sizeof(tt_step) + TT_MOST_LOOPS * sizeof(tt_loop)];
-} tt_step_draft;
-
 typedef struct tt_move_draft {
     uint32_t pass, half_bytes;
     tt_end from, to;

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "hal/access.h"
 #include "hal/routes.h"
 #include "kernels/math.h"
 
@@ -34,8 +35,8 @@ static tt_status survey(loader *l, const tt_lane_program *lane, const tt_command
         const struct tt_signal *signal = &((const tt_signals *)command)->items[i];
         note_counter(l, lane->chip, signal->node, signal->counter);
     }
-    if (command->opcode == TT_POST && ((const tt_post *)command)->packet.command >= TT_PACKET_INCREMENT) {
-        const tt_packet *packet = &((const tt_post *)command)->packet;
+    const tt_packet *packet = tt_increment_of(command);
+    if (packet) {
         tt_bits chips;
         TT_TRY(tt_route_chips(l->program, lane, packet->route, &chips));
         TT_EACH_BIT (chip, &chips)

@@ -1,4 +1,5 @@
 /* Saying who waits for whom. */
+#include "hal/access.h"
 #include "hal/backend.h"
 #include "hal/routes.h"
 #include "hal/verify/checks.h"
@@ -11,10 +12,8 @@ static bool adds_to(const tt_program *program, const tt_lane_program *lane, cons
         if (signal->node == waiter->node && signal->counter == counter)
             return true;
     }
-    if (command->opcode != TT_POST)
-        return false;
-    const tt_packet *packet = &((const tt_post *)command)->packet;
-    if (packet->command < TT_PACKET_INCREMENT || packet->other_node != waiter->node || packet->counter != counter)
+    const tt_packet *packet = tt_increment_of(command);
+    if (!packet || packet->other_node != waiter->node || packet->counter != counter)
         return false;
     tt_bits chips = {0};
     tt_status_free(tt_route_chips(program, lane, packet->route, &chips));

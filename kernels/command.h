@@ -93,6 +93,12 @@ typedef struct tt_step {
     tt_loop loops[];
 } tt_step;
 
+/* A step with room for its loops, which are `step.loops`. */
+typedef union tt_step_draft {
+    tt_step step;
+    uint8_t room[sizeof(tt_step) + TT_MOST_LOOPS * sizeof(tt_loop)];
+} tt_step_draft;
+
 /* Takes one block from `from` to `to` for each point of the outer loops. With several steps, the block passes from
  * each to the next through a double buffer in the lane's stage, and the steps overlap, each a block behind the last.
  * A block lies in its half of a double buffer at the same place modulo 64 as in `from` if a read brought it, and as in

@@ -167,9 +167,10 @@ static void cut_chips(bounder *b, const tt_bits *inside) {
     if (!is_worse(b, tt_max(bytes[0], bytes[1]), links * b->costs->wire_rate))
         return;
     const uint32_t others = tt_bits_count(inside) - 1;
-    b->bound->reason = tt_label_of("the %u Ethernet link%s %s chip %u%s", links, links == 1 ? "" : "s",
-                                   bytes[0] > bytes[1] ? "into" : "out of", tt_bits_next(inside, 0),
-                                   others ? tt_label_of(" and %u near it", others).text : "");
+    b->bound->reason =
+        tt_label_of("the %u Ethernet link%s %s chip %u%s", links, links == 1 ? "" : "s",
+                    bytes[0] > bytes[1] ? "into" : "out of", tt_bits_next(inside, 0),
+                    others ? tt_label_of(" and %u chip%s near it", others, others == 1 ? "" : "s").text : "");
 }
 
 /* Many links give the same cut. */

@@ -65,8 +65,8 @@ static tt_status keeps_blocks(const tt_tensor *tensor, bool *keeps) {
         tt_nests_add(&nests, &whole);
         tensor->op->map(tensor, i, &nests);
         *keeps = !nests.state && !input->transposed;
-        TT_EACH_NEST(nest, &nests)
-        *keeps &= follows_blocks(nest, TT_FROM + input->rank - 1, input->rank);
+        TT_EACH_NEST (nest, &nests)
+            *keeps &= follows_blocks(nest, TT_FROM + input->rank - 1, input->rank);
         tt_nests_free(&nests);
         if (nests.state == TT_NESTS_NO_MEMORY)
             return tt_no_memory();

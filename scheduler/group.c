@@ -64,8 +64,9 @@ static void add_memory(tt_text *key, const tt_memory_config *memory) {
 tt_status tt_intern_vertex(tt_plan *plan, tt_map *seen, uint32_t chip, tt_vertex **vertex) {
     const tt_vertex *v = *vertex;
     const tt_tensor *tensor = &v->tensor;
-    const uintptr_t words[] = {(uintptr_t)tensor->op, chip, v->links, v->kept, v->stored, v->decodes,
-                               tensor->input_count};
+    const uintptr_t words[] = {
+        (uintptr_t)tensor->op, chip, v->links, v->kept, v->stored, v->decodes, v->fetched, v->unbounded,
+        tensor->input_count};
     tt_text key = {0};
     tt_text_append(&key, words, sizeof words);
     tt_text_append(&key, &tensor->type, sizeof tensor->type);

@@ -36,7 +36,7 @@ uint64_t tt_heap_find(const tt_heap *heap, const tt_vertex *leader, uint64_t ski
     const struct tt_bank *bank = NULL;
     for (uint64_t address = 0;;) {
         const uint64_t tried = address;
-        EACH_BANK(bank, heap, leader) {
+        EACH_BANK (bank, heap, leader) {
             address = tt_max(address, bank->floor + skipped);
             for (size_t i = search(bank, address);
                  i < bank->taken.count && bank->taken.items[i].begin < address + bytes; i++)
@@ -69,7 +69,7 @@ static tt_range range_of(const tt_vertex *leader) {
 
 tt_status tt_heap_take(tt_heap *heap, const tt_vertex *leader) {
     struct tt_bank *bank = NULL;
-    EACH_BANK(bank, heap, leader) {
+    EACH_BANK (bank, heap, leader) {
         tt_range range = range_of(leader);
         bank->top = tt_max(bank->top, range.end);
         size_t first = search(bank, range.begin), after = first;
@@ -85,7 +85,7 @@ tt_status tt_heap_take(tt_heap *heap, const tt_vertex *leader) {
 tt_status tt_heap_give_back(tt_heap *heap, const tt_vertex *leader) {
     const tt_range range = range_of(leader);
     struct tt_bank *bank = NULL;
-    EACH_BANK(bank, heap, leader) {
+    EACH_BANK (bank, heap, leader) {
         const size_t at = search(bank, range.begin);
         const tt_range around = bank->taken.items[at];
         TT_TRY(

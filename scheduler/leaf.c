@@ -44,6 +44,15 @@ static tt_offset offset_in(const uint32_t *coordinates, tt_side side) {
     return (tt_offset){coordinates[first_coordinate[side] + TT_CHUNK], coordinates[first_coordinate[side] + TT_BYTE]};
 }
 
+static tt_status keep_piece(const leaf *l, tt_piece *piece) {
+    tt_piece_tidy(piece, TT_RESULT);
+    tt_piece *kept = tt_piece_keep(l->region->arena, piece);
+    if (!kept)
+        return tt_no_memory();
+    TT_PUSH(l->region->arena, *l->region->pieces, kept);
+    return TT_OK;
+}
+
 /* The piece gets a loop for each axis but those in the mask `within`, after any that it has. */
 static tt_status add_piece(const leaf *l, tt_piece *piece, const tt_nest *nest, uint32_t within) {
     piece->start = (tt_offsets){offset_in(nest->start, TT_SOURCE), offset_in(nest->start, TT_RESULT)};
@@ -54,11 +63,12 @@ static tt_status add_piece(const leaf *l, tt_piece *piece, const tt_nest *nest, 
                 (tt_loop){axis->count, offset_in(axis->step, TT_SOURCE), offset_in(axis->step, TT_RESULT)};
     }
     tt_piece_tidy(piece, TT_RESULT);
-    tt_piece *kept = tt_piece_keep(l->region->arena, piece);
-    if (!kept)
-        return tt_no_memory();
-    TT_PUSH(l->region->arena, *l->region->pieces, kept);
-    return TT_OK;
+    tt_piece tiles;
+    const bool on_chip = l->layouts[TT_SOURCE] && l->layouts[TT_RESULT];
+    for (uint32_t elements = TT_TILE * TT_TILE; on_chip && elements >= TT_FACE; elements /= 8)
+        if (tt_piece_take_tiles(piece, elements, &tiles))
+            TT_TRY(keep_piece(l, &tiles));
+    return piece->rank && !piece->loops[0].count ? TT_OK : keep_piece(l, piece);
 }
 
 static tt_piece byte_runs(const tt_vertex *source, uint32_t bytes) {
@@ -244,7 +254,7 @@ static bool has_same_edge(const leaf *l, const tt_nests *nests, bool turned, boo
     const uint32_t period_a = (along ? tt_padded_width : tt_padded_height)(&from->type);
     const uint32_t period_b = (columns ? tt_padded_width : tt_padded_height)(&to->type);
     bool same = true;
-    TT_EACH_NEST(nest, nests) {
+    TT_EACH_NEST (nest, nests) {
         same &= size_a - nest->start[a] % period_a == size_b - nest->start[b] % period_b;
         for (uint32_t i = 0; i < nest->rank; i++)
             same &= nest->axes[i].step[a] % period_a == nest->axes[i].step[b] % period_b;
@@ -271,7 +281,7 @@ static tt_status add_elements(const leaf *l, tt_nests *nests) {
     for (tt_side side = 0; side < TT_SIDES; side++)
         if (l->layouts[side])
             tt_layout_locate_elements(&l->layouts[side]->type, nests, first_coordinate[side]);
-    TT_EACH_NEST(nest, nests) {
+    TT_EACH_NEST (nest, nests) {
         tt_piece piece;
         tt_piece_copy(&piece, &l->pattern);
         status = status ? status : add_piece(l, &piece, nest, 0);
@@ -300,7 +310,7 @@ tt_status tt_leaf_read(tt_region *region, const tt_vertex *source, tt_nests *nes
 
     tt_nests rest = tt_nests_like(nests);
     tt_status status = TT_OK;
-    TT_EACH_NEST(nest, nests) {
+    TT_EACH_NEST (nest, nests) {
         bool done = true;
         if (!status)
             status = is_tiled(&l, TT_SOURCE) || is_tiled(&l, TT_RESULT) ? try_tiles_both_ways(&l, nest, &done)

@@ -5,7 +5,7 @@
 #include "hal/timing/costs.h"
 #include "kernels/tensix.h"
 
-uint32_t tt_loops_drop(tt_loop *loops, uint32_t count, uint32_t index) {
+static uint32_t drop_loop(tt_loop *loops, uint32_t count, uint32_t index) {
     memmove(loops + index, loops + index + 1, (count - index - 1) * sizeof *loops);
     return count - 1;
 }
@@ -21,7 +21,7 @@ uint32_t tt_loops_merge(tt_loop *loops, uint32_t count) {
             if (a != b && tt_stride_follows(loops[a].from, times, loops[b].from) &&
                 tt_stride_follows(loops[a].to, times, loops[b].to) && times * loops[b].count <= UINT32_MAX) {
                 loops[a].count *= loops[b].count;
-                return tt_loops_merge(loops, tt_loops_drop(loops, count, b));
+                return tt_loops_merge(loops, drop_loop(loops, count, b));
             }
         }
     }
@@ -69,7 +69,7 @@ void tt_piece_cut(tt_piece *part, const tt_piece *piece, uint32_t loop, uint32_t
     tt_advance(&part->start, &part->loops[loop], first);
     part->loops[loop].count = count;
     if (count == 1)
-        part->rank = tt_loops_drop(part->loops, part->rank, loop);
+        part->rank = drop_loop(part->loops, part->rank, loop);
 }
 
 void tt_piece_tidy(tt_piece *piece, tt_side side) {
@@ -140,4 +140,25 @@ tt_end tt_end_at(const tt_storage *storage, tt_offset start, bool wanders, const
     *nodes = storage->nodes + (wanders ? 0 : bank);
     return wanders ? (tt_end){storage->buffer, storage->banks, address, bank, chunk_bytes}
                    : (tt_end){storage->buffer, 1, address};
+}
+
+bool tt_piece_take_tiles(tt_piece *piece, uint32_t elements, tt_piece *tiles) {
+    const tt_dtype from = piece->types[TT_SOURCE], to = piece->types[TT_RESULT];
+    tt_loop *run = piece->loops;
+    if (piece->kind != TT_COPY || from == to || !tt_is_float(from) || !tt_is_float(to) || tt_is_block_float(from) ||
+        tt_is_block_float(to) || !piece->rank || run->count < elements || run->from.chunks || run->to.chunks ||
+        run->from.bytes != piece->units[TT_SOURCE] || run->to.bytes != piece->units[TT_RESULT] ||
+        !tt_ends_are_aligned(&(tt_end){.address = piece->start.from.bytes}, &(tt_end){.address = piece->start.to.bytes},
+                             run + 1, piece->rank - 1))
+        return false;
+    const uint8_t width = (uint8_t)tt_min(elements, TT_TILE), height = (uint8_t)(elements / width);
+    tt_piece_copy(tiles, piece);
+    tiles->kind = TT_TILES;
+    tiles->tiles = (tt_tiles){TT_FACES, TT_FACES, height, width, height, width};
+    tiles->units[TT_SOURCE] *= elements;
+    tiles->units[TT_RESULT] *= elements;
+    tiles->loops[0] = (tt_loop){run->count / elements, {0, tiles->units[TT_SOURCE]}, {0, tiles->units[TT_RESULT]}};
+    tt_advance(&piece->start, tiles->loops, tiles->loops[0].count);
+    run->count %= elements;
+    return true;
 }

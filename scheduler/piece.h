@@ -59,6 +59,11 @@ void tt_piece_cut(tt_piece *part, const tt_piece *piece, uint32_t loop, uint32_t
 /* The same points in the fewest loops, in the order of their strides on `side`, smallest first. */
 void tt_piece_tidy(tt_piece *piece, tt_side side);
 
+/* A core converts a value in 75 cycles, and the coprocessor a tile in 400 at most. It does not matter to it which
+ * values a tile holds, so this takes tiles of `elements` from the runs of a tidy piece that converts floats. It leaves
+ * the rest in `piece`, whose first loop may then run no times. False if it has taken none. */
+bool tt_piece_take_tiles(tt_piece *piece, uint32_t elements, tt_piece *tiles);
+
 /* The bytes that lie together on both sides of a tidy, plain piece. */
 uint64_t tt_piece_run(const tt_piece *piece);
 
@@ -77,9 +82,8 @@ bool tt_stride_settle(tt_offset *stride, const tt_storage *storage);
 /* An end that starts at `start`, and its nodes: all the storage's if some stride `wanders`, or else one. */
 tt_end tt_end_at(const tt_storage *storage, tt_offset start, bool wanders, const uint8_t **nodes);
 
-/* Shared with the loops of steps. These return the new number of loops. */
+/* Shared with the loops of steps. The first returns the new number of loops. */
 uint32_t tt_loops_merge(tt_loop *loops, uint32_t count);
-uint32_t tt_loops_drop(tt_loop *loops, uint32_t count, uint32_t index);
 void tt_loops_sort(tt_loop *loops, uint32_t count, tt_side side);
 
 #endif

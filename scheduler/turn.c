@@ -109,7 +109,7 @@ static tt_status add_step(tt_plan *plan, const turn *it, const tt_type *type, co
 tt_status tt_turn_by_tiles(tt_plan *plan, tt_vertex *vertex) {
     turn it;
     if (!find_turn(vertex, &it))
-        return TT_OK; /* A pass that shares it has been revised. */
+        return TT_OK;                       /* A pass that shares it has been revised. */
     TT_EACH (source, vertex->round.sources) /* The few cores that feed the links should only send. */
         it.input->stored |= (*source)->tensor.chip != it.input->tensor.chip;
     if (!describe_turn(it.vertex, &it))

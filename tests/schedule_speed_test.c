@@ -37,6 +37,8 @@ static const struct {
     {"whole images on a core", POOL(30, 57, 61, 72, "'kernel_size': [3], 'stride': [2], 'padding': [1]"), 2, 160000},
     {"windows across dealt rows", POOL(1, 480, 129, 64, "'kernel_size': [3], 'stride': [2], 'padding': [1], 'dilation': [2, 1], 'ceil_mode': true"), 2, 80000},
     {"a large window", POOL(1, 480, 129, 64, "'kernel_size': [5], 'stride': [1], 'padding': [2]"), 3, 230000},
+    {"rows that change type", ONE("[100, 1203]", ROWS, "typecast", ", 'dtype': 'float32'"), 2, 20000},
+    {"ragged edges of tiles", ONE("[1021, 517]", ROWS, "tilize", ""), 2, 15000},
     {"a prime number of tiles", ONE("[1021, 517]", TILES, "sum", ", 'dim': 1, 'keepdim': true"), 2, 4500},
     {"the same, pinned", ONE("[1021, 517]", TILES IN_DRAM, "mean", ", 'dim': 1, 'keepdim': true"), 3, 22000},
     {"a tall tensor", ONE("[20011, 50]", TILES, "mean", ", 'dim': 0"), 3, 15000},

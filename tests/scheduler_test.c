@@ -152,3 +152,21 @@ Test(scheduler, an_unchanged_input_is_not_uploaded_again) {
     tt_runner_close(runner);
     tt_program_free(program);
 }
+
+/* Here chip 1's fetched copy of `w` equals the copy that chip 0 makes for its maths, which is then told to fetch. */
+Test(scheduler, a_fetched_copy_is_not_revised_as_anothers_twin) {
+    tt_program *program = program_of(
+        "{'machine': 'n300', 'outputs': ['a', 'y'], 'inputs': ["
+        "{'name': 'a', 'shape': [2, 2, 48, 224], 'dtype': 'bfloat16', 'mesh_mapper': {'dims': [2, 1]}, "
+        "'memory_config': {'memory_layout': 'WIDTH_SHARDED', 'buffer_type': 'L1'}}, "
+        "{'name': 'b', 'shape': [2, 2, 48, 224], 'dtype': 'bfloat16'}, "
+        "{'name': 'w', 'shape': [1, 48, 224], 'dtype': 'bfloat16', 'memory_config': {'memory_layout': 'WIDTH_SHARDED', "
+        "'buffer_type': 'L1', 'shard_spec': {'grid': [[1, 1, 5, 4], [2, 5, 3, 5]], 'shape': [48, 25]}}}], 'nodes': ["
+        "{'name': 'c', 'op': 'concat', 'inputs': ['b', 'a'], 'dim': 1}, "
+        "{'name': 'y', 'op': 'mul', 'inputs': ['c', 'w'], 'memory_config': {'memory_layout': 'ND_SHARDED', "
+        "'buffer_type': 'L1', 'shard_spec': {'grid': [[2, 2, 6, 5], [3, 6, 4, 6]], 'shape': [96, 112]}}}]}",
+        true);
+    tt_status status = judge_program(program, NULL);
+    cr_expect_null(status, "%s", tt_status_message(status));
+    tt_program_free(program);
+}

@@ -112,6 +112,17 @@ static void spell_out_faces(tt_step *work) {
     work->size = TT_FACE;
 }
 
+/* A fill whose write only repeats it can go wherever that does. */
+static bool absorb_repeats(tt_step *fill, const tt_step *write) {
+    const uint64_t element = tt_element_bytes(fill->to_type);
+    bool repeats = fill->kind == TT_FILL && !fill->loop_count && write->size == fill->size * element;
+    for (uint32_t i = 0; i < write->loop_count; i++)
+        repeats &= !write->loops[i].from.bytes && !write->loops[i].from.chunks;
+    for (uint32_t i = 0; i < write->loop_count && repeats; i++)
+        fill->loops[fill->loop_count++] = write->loops[i];
+    return repeats;
+}
+
 /* `streams` is by buffer. Without it, every transfer is left out that can be. */
 static void open_bypass(tt_bypass *it, const tt_move *move, const bool *streams) {
     const tt_step *read = tt_first_step(move);
@@ -126,8 +137,8 @@ static void open_bypass(tt_bypass *it, const tt_move *move, const bool *streams)
     /* Single elements are likely a transposition, for which main memory is better met in the transfer's long runs. */
     const bool singles = streams && work->kind == TT_COPY && work->size == 1;
     it->skips_read = it->work_step && !(singles && streams[move->from.buffer]) && absorb(direct, read);
-    it->skips_write =
-        it->work_step + 2 == move->step_count && write->kind == TT_WRITE && !singles && absorb(direct, write);
+    it->skips_write = it->work_step + 2 == move->step_count && write->kind == TT_WRITE && !singles &&
+                      (absorb_repeats(direct, write) || absorb(direct, write));
 }
 
 bool tt_bypass_all(const tt_move *move, tt_step_draft *direct) {

@@ -23,7 +23,6 @@
     .command = 100, .turn = 260, .brief = 75, .step = 300, .row = 20, .alone = 26,             /* firmware */          \
     .across = 36, .word = 24, .poll = 9, .packet = 110,                                        /* firmware */          \
     .store = 5, .copy = 12, .convert = 75, .run = 50, .line = 110, .job = 300,                 /* firmware */          \
-    .product = 64,         /* ISA: 16 instructions for each of four fidelity phases */                                 \
     .round = 90, .packets = 50, .header = 16, .delivery = 24, .link_write = 10,                               /* firmware */          \
     .link_buffer = 4500,   /* assumed: three frames */ \
     .frame_bytes = 1500, .frame_overhead = 50 /* guide */

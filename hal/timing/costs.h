@@ -39,7 +39,6 @@ typedef struct tt_costs {
     uint32_t run, line;        /* to enter a run, and a line of a tile */
     uint32_t job;              /* from the lane through unpacker, math and packer, and back */
     uint32_t tilize, untilize; /* a tile of 16-bit values */
-    uint32_t product;          /* of two tiles on the FPU, at full precision */
 
     /* Ethernet. */
     double wire_rate;

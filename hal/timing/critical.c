@@ -1,5 +1,6 @@
 /* From the lane that ends last, backward: through its work, and at each wait over to the lane that ended it. */
 #include "base/map.h"
+#include "hal/access.h"
 #include "hal/routes.h"
 #include "hal/timing/timing.h"
 
@@ -23,9 +24,9 @@ static tt_status note_command(finder *f, const tt_lane_program *lane, const tt_c
         const struct tt_signal *signal = &((const tt_signals *)command)->items[i];
         TT_TRY(note_adder(f, lane, (counter){lane->chip, signal->node, signal->counter}));
     }
-    if (command->opcode != TT_POST || ((const tt_post *)command)->packet.command < TT_PACKET_INCREMENT)
+    const tt_packet *packet = tt_increment_of(command);
+    if (!packet)
         return TT_OK;
-    const tt_packet *packet = &((const tt_post *)command)->packet;
     tt_bits chips;
     TT_TRY(tt_route_chips(f->program, lane, packet->route, &chips));
     TT_EACH_BIT (chip, &chips)

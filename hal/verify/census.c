@@ -2,13 +2,6 @@
 
 #include "hal/verify/checks.h"
 
-const tt_packet *tt_increment_of(const tt_command *command) {
-    if (command->opcode != TT_POST)
-        return NULL;
-    const tt_packet *packet = &((const tt_post *)command)->packet;
-    return packet->command >= TT_PACKET_INCREMENT ? packet : NULL;
-}
-
 static tt_status enlist(tt_census *census, uint32_t lane, uint32_t route, const tt_bits *chips) {
     tt_reach *reach = tt_arena_alloc(census->arena, 1, sizeof *reach + tt_bits_count(chips) * sizeof *reach->items);
     if (!reach)

@@ -44,7 +44,4 @@ static inline const tt_reach *tt_census_reach(const tt_census *census, uint32_t 
     return census->reaches.items[route == TT_NONE ? lane : tt_map_find(&census->reach_of[lane], &route, sizeof route)];
 }
 
-/* The packet of a command that signals by a route; NULL for any other command. */
-const tt_packet *tt_increment_of(const tt_command *command);
-
 #endif

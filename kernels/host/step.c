@@ -6,6 +6,7 @@
 
 #include "kernels/host/kinds.h"
 #include "kernels/number.h"
+#include "kernels/walk.h"
 
 static const tt_routines *choose_routines(void) {
 #ifdef __x86_64__
@@ -42,11 +43,36 @@ static void fill(const tt_step *step, const tt_host_place *to, bool streaming) {
     tt_host_runs(tt_host_routines(), &job, step, &from, to);
 }
 
+/* Whether its tiles are only runs of elements. */
+static bool is_flat(const tt_tiles *tiles, tt_dtype from, tt_dtype to) {
+    return tiles->from_form == tiles->to_form && tiles->rows == tiles->height && tiles->columns == tiles->width &&
+           !tt_is_block_float(from) && !tt_is_block_float(to);
+}
+
+/* Tiles that follow each other on both sides are one run. */
+static void convert_flat(const tt_step *step, const tt_host_place *from, const tt_host_place *to, bool streaming) {
+    tt_run_job job = {from->type, to->type, (size_t)step->tiles.height * step->tiles.width, .streaming = streaming};
+    tt_step_draft rest;
+    const tt_loop first = tt_step_loop(step, 0);
+    const bool joins = !first.from.chunks && first.from.bytes == job.size * tt_element_bytes(from->type) &&
+                       !first.to.chunks && first.to.bytes == job.size * tt_element_bytes(to->type);
+    rest.step.loop_count = step->loop_count - joins;
+    for (uint32_t i = 0; i < rest.step.loop_count; i++)
+        rest.step.loops[i] = step->loops[i + joins];
+    job.size *= joins ? first.count : 1;
+    if (job.size)
+        tt_host_runs(tt_host_routines(), &job, &rest.step, from, to);
+}
+
 void tt_host_step(const tt_step *step, const tt_host_place *from, const tt_host_place *to, bool streaming) {
     if (step->kind != TT_TILES && !step->size)
         return;
     if (step->kind == TT_FILL) {
         fill(step, to, streaming);
+        return;
+    }
+    if (step->kind == TT_TILES && is_flat(&step->tiles, from->type, to->type)) {
+        convert_flat(step, from, to, streaming);
         return;
     }
     if (step->kind == TT_TILES) {

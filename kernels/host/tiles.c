@@ -197,26 +197,12 @@ static void move_each_tile(const work *it, const tt_pairs *tiles, bool dealt) {
     }
 }
 
-/* Whether each tile is a run of elements on both sides. */
-static bool is_flat(const tt_tile_job *job, const tt_tiles *tiles) {
-    return tiles->from_form != TT_ROWS && tiles->to_form != TT_ROWS && job->rows == job->height &&
-           job->columns == job->width && !tt_is_block_float(job->from_type) && !tt_is_block_float(job->to_type);
-}
-
 /* `dealt` as above. */
 static void move_batch(work *it, const tt_tiles *tiles, const tt_pairs *batch, bool dealt, bool streaming) {
     const tt_form from = tiles->from_form, to = tiles->to_form;
     if (streaming && to != TT_ROWS)
         it->job.streaming = are_on_lines(batch, tt_tile_bytes(it->job.to_type, it->job.height * it->job.width));
-    if (is_flat(&it->job, tiles))
-        it->routines->runs(&(tt_run_job){it->job.from_type,
-                                         it->job.to_type,
-                                         (size_t)it->job.height * it->job.width,
-                                         {1},
-                                         {1},
-                                         .streaming = streaming},
-                           batch);
-    else if (from != TT_ROWS && to != TT_ROWS)
+    if (from != TT_ROWS && to != TT_ROWS)
         move_each_tile(it, batch, dealt);
     else if (streaming && from == TT_ROWS)
         stream_rows_to_tiles(it, batch);
@@ -246,7 +232,8 @@ static void turn_faces(const tt_routines *routines, uint32_t size, uint8_t *to, 
 static void turn_batch(work *it, const tt_tiles *tiles, const tt_pairs *batch, bool streaming) {
     _Alignas(TT_CACHE_LINE) uint8_t scratch[BAND * TT_TILE * SCRATCH_PITCH];
     const uint32_t size = tt_element_bytes(it->job.from_type);
-    const bool direct = !streaming && it->job.from_type == it->job.to_type && is_flat(&it->job, tiles);
+    const bool direct = !streaming && it->job.from_type == it->job.to_type && it->job.padded &&
+                        tiles->rows == TT_TILE && tiles->columns == TT_TILE;
     uint8_t *turned[BAND];
     for (size_t first = 0; first < batch->count; first += BAND) {
         const tt_pairs group = part(batch, first, BAND);

@@ -76,7 +76,7 @@ static uint64_t chunks_touched(const tt_task *task, uint32_t stream) {
  * pass's `total` cycles, or those that the task touches are too few for its own. */
 static uint32_t owning_stream(const tt_task *task, uint64_t total, uint64_t share) {
     uint32_t best = TT_NONE, most = 0;
-    TT_EACH_STREAM(s, task) {
+    TT_EACH_STREAM (s, task) {
         const tt_storage *storage = tt_storage_of(task->vertices[s]);
         bool whole = tt_has_owners(storage) && !task->math.streams[s].repeats;
         for (uint32_t i = 0; i < task->reduce_rank; i++)

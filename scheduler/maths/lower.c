@@ -157,7 +157,7 @@ static bool fits(lowerer *l) {
         else
             tiles *= l->counts[i];
     }
-    TT_EACH_STREAM(s, task) {
+    TT_EACH_STREAM (s, task) {
         transfer t;
         const uint64_t half = l->staged[s] ? lay_out(l, s, &t) : 0;
         l->draft.feeds[s].half_bytes = (uint32_t)half;
@@ -261,8 +261,8 @@ static tt_status emit(lowerer *l) {
     for (uint32_t i = 0; i < l->task.rank; i++)
         if (slots[i] != TT_NONE)
             l->draft.math.counts[slots[i]] = l->counts[i];
-    TT_EACH_STREAM(s, &l->task)
-    add_stream(l, s, slots);
+    TT_EACH_STREAM (s, &l->task)
+        add_stream(l, s, slots);
     return tt_encode_compute(l->work->arena, &l->job->moves, &l->draft);
 }
 
@@ -294,8 +294,8 @@ tt_status tt_lower_task(tt_work *work, tt_job *job, const tt_route *route, const
     if (whole.rank > TT_MOST_OUTER_LOOPS)
         return lower_halves(&l, &whole, whole.rank - 1, whole.loops[whole.rank - 1].count / 2);
     tt_task_copy(&l.task, &whole);
-    TT_EACH_STREAM(s, task)
-    find_end(&l, s);
+    TT_EACH_STREAM (s, task)
+        find_end(&l, s);
     if (!choose_block(&l))
         return tt_error(TT_NO_ROOM, "pinned tensors leave too little L1 for a tile of each of its operands");
     for (uint32_t i = whole.rank; i-- > whole.reduce_rank;)

@@ -34,9 +34,9 @@ static void check_chips(tt_tracer *t) {
 static tt_status finish(tt_tracer *t, tt_nests *nests) {
     tt_status status = TT_OK;
     check_chips(t);
-    TT_EACH_NEST(nest, nests)
-    if (!status && !tt_is_obstructed(&t->region.obstacles))
-        status = tt_tasks_of_nest(&t->region, &t->operands->expression, &t->operands->pattern, nest, t->tasks);
+    TT_EACH_NEST (nest, nests)
+        if (!status && !tt_is_obstructed(&t->region.obstacles))
+            status = tt_tasks_of_nest(&t->region, &t->operands->expression, &t->operands->pattern, nest, t->tasks);
     tt_status finished = tt_region_finish(&t->region, nests);
     return status ? status : finished;
 }

@@ -17,7 +17,7 @@ void tt_task_drop_loop(tt_task *task, uint32_t loop) {
 
 void tt_task_cut(tt_task *part, const tt_task *task, uint32_t loop, uint32_t first, uint32_t count) {
     tt_task_copy(part, task);
-    TT_EACH_STREAM(s, task) {
+    TT_EACH_STREAM (s, task) {
         part->starts[s].chunks += first * task->loops[loop].strides[s].chunks;
         part->starts[s].bytes += first * task->loops[loop].strides[s].bytes;
     }
@@ -28,8 +28,8 @@ void tt_task_cut(tt_task *part, const tt_task *task, uint32_t loop, uint32_t fir
 
 static bool continues(const tt_task *task, const tt_task_loop *inner, const tt_task_loop *outer) {
     bool all = true;
-    TT_EACH_STREAM(s, task)
-    all &= tt_stride_follows(inner->strides[s], inner->count, outer->strides[s]);
+    TT_EACH_STREAM (s, task)
+        all &= tt_stride_follows(inner->strides[s], inner->count, outer->strides[s]);
     return all;
 }
 

@@ -26,7 +26,7 @@ static tt_offset offset_in(const uint32_t *coordinates, uint32_t stream) {
 }
 
 static bool describe_streams(tt_task *task, const tt_nest *nest) {
-    TT_EACH_STREAM(s, task) {
+    TT_EACH_STREAM (s, task) {
         const tt_type *type = type_of(task, s);
         const uint32_t *start = nest->start + tt_stream_coordinate(s);
         task->math.streams[s] = (tt_stream){(uint8_t)type->dtype, tt_is_tiled(type) ? TT_FACES : TT_ROWS};
@@ -47,7 +47,7 @@ static bool take_axis(finder *f, const tt_axis *axis) {
     tt_task *task = &f->task;
     tt_task_loop loop = {axis->count};
     uint32_t moved[DIRECTIONS] = {0};
-    TT_EACH_STREAM(s, task) {
+    TT_EACH_STREAM (s, task) {
         const uint32_t *step = axis->step + tt_stream_coordinate(s);
         loop.strides[s] = offset_in(axis->step, s);
         moved[DOWN] |= (step[TT_TILE_ROW] > 0) << s;
@@ -94,7 +94,7 @@ static bool can_follow(const finder *f, const tt_task_loop *loop, int direction,
     *still = 0;
     if (task->math.within == (direction == DOWN ? TT_DOWN_ROWS : TT_ACROSS_COLUMNS))
         return false;
-    TT_EACH_STREAM(s, task) {
+    TT_EACH_STREAM (s, task) {
         const tt_offset stride = loop->strides[s];
         const bool tiled = tt_is_tiled(type_of(task, s)), stands = is_zero(stride) && !(moved >> s & 1);
         const bool next_element = !stride.chunks && stride.bytes == tt_element_bytes(type_of(task, s)->dtype);
@@ -111,8 +111,8 @@ static bool can_follow(const finder *f, const tt_task_loop *loop, int direction,
 /* A loop that leaves a chunk would take a tile's rows from several cores or, which is worse, give them to several. */
 static uint64_t merit(const tt_task *task, const tt_task_loop *loop) {
     bool stays[] = {true, true};
-    TT_EACH_STREAM(s, task)
-    stays[s == TT_MATH_RESULT] &= !loop->strides[s].chunks || !tt_storage_of(task->vertices[s])->config.shard_rank;
+    TT_EACH_STREAM (s, task)
+        stays[s == TT_MATH_RESULT] &= !loop->strides[s].chunks || !tt_storage_of(task->vertices[s])->config.shard_rank;
     return (uint64_t)(stays[0] + 2 * stays[1]) << 32 | loop->count;
 }
 
@@ -139,12 +139,12 @@ static bool follow_axes(finder *f) {
             f->axes[direction] = (tt_task_loop){1};
         else if (!can_follow(f, &f->axes[direction], direction, f->moved[direction], &still))
             return false;
-        TT_EACH_STREAM(s, task)
-        if (still >> s & 1)
-            task->math.streams[s].repeats |= direction == DOWN ? TT_REPEAT_ROW : TT_REPEAT_COLUMN;
+        TT_EACH_STREAM (s, task)
+            if (still >> s & 1)
+                task->math.streams[s].repeats |= direction == DOWN ? TT_REPEAT_ROW : TT_REPEAT_COLUMN;
     }
     uint32_t bytes = 0;
-    TT_EACH_STREAM(s, task) {
+    TT_EACH_STREAM (s, task) {
         task->pitches[s] = f->axes[DOWN].strides[s];
         bytes |= task->starts[s].bytes | task->pitches[s].bytes;
         for (uint32_t i = 0; i < task->rank; i++)
@@ -170,7 +170,7 @@ static tt_status add_tasks(const finder *f, const tt_task *task, int direction) 
     tt_task tiled, part;
     tt_task_copy(&tiled, task);
     const uint32_t length = f->axes[direction].count, loop = tiled.rank++;
-    TT_EACH_STREAM(s, task) {
+    TT_EACH_STREAM (s, task) {
         const tt_offset stride = f->axes[direction].strides[s];
         tiled.loops[loop].strides[s] = (tt_offset){stride.chunks * TT_TILE, stride.bytes * TT_TILE};
     }

@@ -29,7 +29,7 @@ static void transfer(tt_sfpu_state *state, uint32_t word) {
     const uint32_t kept = view == VIEW_32_BITS ? UINT32_MAX : 0xffff0000, shift = view == VIEW_LOW_HALF ? 16 : 0;
     uint32_t *values = state->registers[word >> 20 & 15];
     tt_face_row *rows = tt_dst_rows(state->dst, view) + (row & ~3U);
-    EACH_WORKING_LANE(lane, state) {
+    EACH_WORKING_LANE (lane, state) {
         uint32_t *place = &rows[lane / ROW_LANES][lane % ROW_LANES * 2 + (row >> 1 & 1)];
         if (word >> 24 == SFPLOAD)
             values[lane] = *place >> shift;
@@ -42,8 +42,8 @@ static void transfer(tt_sfpu_state *state, uint32_t word) {
 static void set(tt_sfpu_state *state, uint32_t word) {
     const uint32_t mode = word >> 16 & 15, half = word & 0xffff;
     uint32_t *values = state->registers[word >> 20 & 15];
-    EACH_WORKING_LANE(lane, state)
-    values[lane] = mode == SET_HIGH ? half << 16 : mode == SET_LOW ? half : (values[lane] & 0xffff0000) | half;
+    EACH_WORKING_LANE (lane, state)
+        values[lane] = mode == SET_HIGH ? half << 16 : mode == SET_LOW ? half : (values[lane] & 0xffff0000) | half;
 }
 
 /* ---- Within each lane ---- */
@@ -91,8 +91,8 @@ static void transpose(tt_sfpu_state *state) {
     uint32_t before[SFP_REGISTERS][TT_SFPU_LANES];
     memcpy(before, state->registers, sizeof before);
     for (uint32_t i = 0; i < SFP_REGISTERS; i++)
-        EACH_WORKING_LANE(lane, state)
-    state->registers[i][lane] = before[(i & ~3U) + lane / ROW_LANES][i % 4 * ROW_LANES + lane % ROW_LANES];
+        EACH_WORKING_LANE (lane, state)
+            state->registers[i][lane] = before[(i & ~3U) + lane / ROW_LANES][i % 4 * ROW_LANES + lane % ROW_LANES];
 }
 
 /* ---- Instructions ----
@@ -104,9 +104,9 @@ static void start_slow(const tt_sfpu_state *state, fields it, tt_slow_result *sl
     const uint32_t *a = state->registers[it.number >> 4 & 15], *b = state->registers[it.number & 15];
     slow->lanes = ~state->resting;
     slow->to = it.to;
-    EACH_WORKING_LANE(lane, state)
-    slow->values[lane] = it.code == SFPMAD ? tt_sfpu_multiply_add(a[lane], b[lane], from[lane], state->blackhole)
-                                           : from[lane % ROW_LANES ? lane - 1 : lane + ROW_LANES - 1];
+    EACH_WORKING_LANE (lane, state)
+        slow->values[lane] = it.code == SFPMAD ? tt_sfpu_multiply_add(a[lane], b[lane], from[lane], state->blackhole)
+                                               : from[lane % ROW_LANES ? lane - 1 : lane + ROW_LANES - 1];
 }
 
 static void execute(tt_sfpu_state *state, uint32_t word, tt_slow_result *slow) {
@@ -123,8 +123,8 @@ static void execute(tt_sfpu_state *state, uint32_t word, tt_slow_result *slow) {
     } else if (it.code == SFPENCC) {
         state->resting = 0;
     } else if (it.code != SFPNOP) {
-        EACH_WORKING_LANE(lane, state)
-        state->resting |= (uint32_t)!work_in_lane(state, it, lane) << lane;
+        EACH_WORKING_LANE (lane, state)
+            state->resting |= (uint32_t)!work_in_lane(state, it, lane) << lane;
     }
 }
 
