@@ -5,6 +5,7 @@ import ctypes
 import json
 import math
 import subprocess
+import time
 import timeit
 
 import torch
@@ -34,7 +35,13 @@ def graph_of(case: Case) -> str:
     return json.dumps({"version": 1, **case.settings, "inputs": inputs, "nodes": nodes, "outputs": outputs})
 
 
+def rest() -> None:
+    """Until PyTorch's threads have stopped spinning, and so have let go of their cores."""
+    time.sleep(0.03)
+
+
 def our_seconds(command: str, case: Case, threads: int, repeats: int) -> float:
+    rest()
     run = subprocess.run(
         [command, "run", "-", "--json", "--threads", str(threads), "--repeat", str(repeats)],
         input=graph_of(case),

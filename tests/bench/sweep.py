@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 import torch
 from cases import Case, all_cases
-from peers import graph_of, keep_freed_memory, our_seconds, peer_seconds
+from peers import graph_of, keep_freed_memory, our_seconds, peer_seconds, rest
 
 import tt_graph as ttg
 
@@ -24,6 +24,7 @@ TOOLS = ("convert", "compile", "disasm", "estimate", "report", "verify")
 
 
 def best(job: Callable[[], object], repeats: int) -> float:
+    rest()
     return min(timeit.repeat(job, number=1, repeat=repeats))
 
 
@@ -54,6 +55,7 @@ class Subject:
         return subprocess.check_output([self.programs / program, *arguments], cwd=self.folder)
 
     def through_c(self, tools: bool) -> Times:
+        rest()
         return dict(json.loads(self.call("tt-graph-calls", "graph.json", str(self.threads), "." if tools else "")))
 
     def through_python(self, tools: bool) -> Times:

@@ -86,26 +86,29 @@ INLINE void transpose_sized(uint8_t *to, const uint8_t *from, size_t size, tt_sp
 }
 
 #if VECTOR_BYTES == 64
-/* A face of 16-bit values. Zipping its halves rotates the bits of each value's index by one. */
-INLINE void transpose_face(uint8_t *to, const uint8_t *from) {
-    enum { VECTORS = 8 };
-    const words lanes = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15}, low = lanes * 0x10001 + 0x200000;
-    __m512i values[VECTORS], zipped[VECTORS];
+/* A face of values of 2 or 4 bytes. Zipping its halves rotates the bits of each value's index by one. */
+INLINE void transpose_face(uint8_t *to, const uint8_t *from, size_t size) {
+    const words shorts = (words){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15} * 0x10001 + 0x200000;
+    const words longs = {0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23};
+    const size_t vectors = (size_t)TT_FACE * TT_FACE * size / VECTOR_BYTES;
+    __m512i values[TT_FACE], zipped[TT_FACE];
     UNROLLED
-    for (size_t i = 0; i < VECTORS; i++)
+    for (size_t i = 0; i < vectors; i++)
         values[i] = _mm512_loadu_si512(from + i * VECTOR_BYTES);
     UNROLLED
     for (int round = 0; round < 4; round++) {
         UNROLLED
-        for (size_t i = 0; i < VECTORS; i++)
-            zipped[i] = _mm512_permutex2var_epi16(values[i / 2], (__m512i)(i % 2 ? low + 0x100010 : low),
-                                                  values[i / 2 + VECTORS / 2]);
+        for (size_t i = 0; i < vectors; i++) {
+            const __m512i a = values[i / 2], b = values[i / 2 + vectors / 2];
+            zipped[i] = size == 2 ? _mm512_permutex2var_epi16(a, (__m512i)(i % 2 ? shorts + 0x100010 : shorts), b)
+                                  : _mm512_permutex2var_epi32(a, (__m512i)(i % 2 ? longs + 8 : longs), b);
+        }
         UNROLLED
-        for (size_t i = 0; i < VECTORS; i++)
+        for (size_t i = 0; i < vectors; i++)
             values[i] = zipped[i];
     }
     UNROLLED
-    for (size_t i = 0; i < VECTORS; i++)
+    for (size_t i = 0; i < vectors; i++)
         _mm512_storeu_si512(to + i * VECTOR_BYTES, values[i]);
 }
 #endif
@@ -113,9 +116,9 @@ INLINE void transpose_face(uint8_t *to, const uint8_t *from) {
 static void transpose(uint8_t *to, const uint8_t *from, uint32_t element_bytes, const tt_span *along,
                       const tt_span *across) {
 #if VECTOR_BYTES == 64
-    if (element_bytes == 2 && along->count == TT_FACE && across->count == TT_FACE &&
-        along->from == 2 * (size_t)TT_FACE && across->to == along->from) {
-        transpose_face(to, from);
+    if (element_bytes > 1 && along->count == TT_FACE && across->count == TT_FACE &&
+        along->from == element_bytes * (size_t)TT_FACE && across->to == along->from) {
+        element_bytes == 2 ? transpose_face(to, from, 2) : transpose_face(to, from, 4);
         return;
     }
 #endif
