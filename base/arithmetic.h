@@ -15,6 +15,11 @@ static inline uint64_t tt_max(uint64_t a, uint64_t b) {
     return a > b ? a : b;
 }
 
+static inline uint64_t tt_capped_product(uint64_t a, uint64_t b, uint64_t cap) {
+    uint64_t product = 0;
+    return __builtin_mul_overflow(a, b, &product) ? cap : tt_min(product, cap);
+}
+
 static inline uint64_t tt_ceil_div(uint64_t a, uint64_t b) {
     return (a + b - 1) / b;
 }

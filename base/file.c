@@ -163,6 +163,8 @@ static tt_status fill_draft(draft *d, const char *path, const struct stat *old, 
         (void)fchmod(d->descriptor, old->st_mode & 0777); /* Some file systems have no permissions to keep. */
     reserve(d->descriptor, parts, count);
     TT_TRY(write_parts(d->descriptor, path, parts, count));
+    if (old && fdatasync(d->descriptor)) /* Or the new name could reach the disk before the new bytes do. */
+        return system_error(path, "write");
     return d->named || name_draft(d) ? TT_OK : system_error(path, "write");
 }
 

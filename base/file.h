@@ -20,8 +20,8 @@ typedef struct tt_bytes {
     size_t size;
 } tt_bytes;
 
-/* Writes the parts one after another. The file is replaced whole or not at all, even if the process is killed. It is
- * not flushed to the disk. */
+/* Writes the parts one after another. The file is replaced whole or not at all, even if the process is killed or
+ * the power fails. One that replaces nothing is not flushed to the disk. */
 tt_status tt_file_replace(const char *path, const tt_bytes *parts, size_t count);
 
 #endif

@@ -3,9 +3,7 @@
 #include <string.h>
 
 static uint64_t capped_product(uint64_t a, uint64_t b) {
-    const uint64_t cap = (uint64_t)1 << 56;
-    uint64_t product = 0;
-    return __builtin_mul_overflow(a, b, &product) ? cap : tt_min(product, cap);
+    return tt_capped_product(a, b, (uint64_t)1 << 56);
 }
 
 /* The shape with a vector as one row, and each matrix padded to whole tiles. Returns its rank. */

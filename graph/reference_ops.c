@@ -38,14 +38,13 @@ static void move(const tt_tensor *tensor, uint32_t *const *values, uint32_t piec
     } while (tt_reference_next_row(type, index));
 }
 
-/* An op with one input is given it twice. */
 static void compute_elements(const tt_tensor *tensor, const float *const *inputs, float *result) {
     const uint32_t last = tensor->input_count - 1, width = tt_width(&tensor->type);
     const tt_type *first_type = &tensor->inputs[0]->type, *last_type = &tensor->inputs[last]->type;
     const size_t a_step = tt_width(first_type) > 1, b_step = tt_width(last_type) > 1;
     for (size_t row = 0, count = tt_element_count(&tensor->type); row < count; row += width) {
         const float *a = inputs[0] + tt_broadcast_position(first_type, &tensor->type, row, 0);
-        const float *b = inputs[last] + tt_broadcast_position(last_type, &tensor->type, row, 0);
+        const float *b = inputs[1] + tt_broadcast_position(last_type, &tensor->type, row, 0);
         for (size_t column = 0; column < width; column++)
             result[row + column] = (float)tensor->op->maths->element(a[column * a_step], b[column * b_step]);
     }
@@ -53,9 +52,9 @@ static void compute_elements(const tt_tensor *tensor, const float *const *inputs
 
 static void compute(const tt_tensor *tensor, uint32_t *const *values, uint32_t piece, uint32_t *result) {
     const tt_maths *maths = tensor->op->maths;
-    const float *inputs[TT_MOST_OPERANDS] = {0};
-    for (uint32_t i = 0; i < tensor->input_count; i++)
-        inputs[i] = (const float *)piece_of(tensor->inputs[i], values, piece);
+    const float *inputs[TT_MOST_OPERANDS];
+    for (uint32_t i = 0; i < TT_MOST_OPERANDS; i++) /* The last stands for those that the op lacks. */
+        inputs[i] = (const float *)piece_of(tensor->inputs[tt_min(i, tensor->input_count - 1)], values, piece);
     (maths->evaluate ? maths->evaluate : compute_elements)(tensor, inputs, (float *)result);
     tt_reference_convert(result, tt_element_count(&tensor->type), TT_FLOAT32, tensor->type.dtype);
 }

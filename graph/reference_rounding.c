@@ -24,7 +24,7 @@ static uint32_t round_to_bfloat16(uint32_t bits) {
 }
 
 static uint32_t largest(tt_dtype type) {
-    return type == TT_INT32 ? INT32_MAX : UINT32_MAX >> (32 - 8 * tt_element_bytes(type));
+    return type == TT_INT32 ? INT32_MAX : (uint32_t)(((uint64_t)1 << 8 * tt_element_bytes(type)) - 1);
 }
 
 uint32_t tt_reference_constant(double value, tt_dtype type) {

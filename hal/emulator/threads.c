@@ -202,8 +202,10 @@ static tt_status deal(driver *d, agents line) {
     for (size_t thread = 0, next = 0; thread < d->threads; thread++) {
         const double due = thread + 1 < d->threads ? total * (double)(thread + 1) / (double)d->threads : INFINITY;
         d->stretches[thread].begin = d->line.count;
-        for (double more; next < line.count && dealt + (more = work_of(line.items[next])) / 2 <= due; dealt += more)
-            d->line.items[d->line.count++] = line.items[next++];
+        for (double more; next < line.count && dealt + (more = work_of(line.items[next])) / 2 <= due; next++) {
+            d->line.items[d->line.count++] = line.items[next];
+            dealt += more;
+        }
         d->stretches[thread].end = d->line.count;
         d->line.count = tt_round_up(d->line.count, 64) + GAP;
     }

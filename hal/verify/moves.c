@@ -24,8 +24,7 @@ typedef struct reach {
 static const uint64_t cap = (uint64_t)1 << 48;
 
 static uint64_t times(uint64_t a, uint64_t b) {
-    uint64_t product = 0;
-    return __builtin_mul_overflow(a, b, &product) ? cap : tt_min(product, cap);
+    return tt_capped_product(a, b, cap);
 }
 
 static void extend(reach *r, const tt_loop *loops, uint32_t count, side s) {

@@ -12,9 +12,9 @@ void tt_find_target(const tt_block_work *it, uint32_t index, tt_target *at) {
     uint32_t places[TT_MATH_LOOPS], blocks = index;
 #pragma GCC unroll 4
     for (uint32_t loop = TT_REDUCE_LOOPS; loop < TT_MATH_LOOPS; loop++) {
-        const uint32_t count = it->math->counts[loop], outer = blocks < count ? 0
-                                                               : count == 1   ? blocks
-                                                                              : blocks / count;
+        const uint32_t count = it->math->counts[loop], outer = count <= 1       ? blocks
+                                                               : blocks < count ? 0
+                                                                                : blocks / count;
         places[loop] = blocks - outer * count;
         blocks = outer;
     }

@@ -200,6 +200,7 @@ static void move_each_tile(const work *it, const tt_pairs *tiles, bool dealt) {
 /* `dealt` as above. */
 static void move_batch(work *it, const tt_tiles *tiles, const tt_pairs *batch, bool dealt, bool streaming) {
     const tt_form from = tiles->from_form, to = tiles->to_form;
+    streaming &= it->job.rows && it->job.columns;
     if (streaming && to != TT_ROWS)
         it->job.streaming = are_on_lines(batch, tt_tile_bytes(it->job.to_type, it->job.height * it->job.width));
     if (from != TT_ROWS && to != TT_ROWS)
@@ -285,7 +286,6 @@ void tt_host_tiles(const tt_routines *routines, const tt_step *step, tt_points *
     work it = plan(routines, &typed, pitch, pitch, to == TT_TRANSPOSED_FACES);
     const tt_place *source = &points->from->place;
     const bool dealt = source->banks > 1 && source->chunk_bytes < 2 * it.job.height * it.job.row_bytes;
-    streaming &= it.job.rows && it.job.columns;
     for (tt_pairs batch; tt_points_next(points, &batch);) {
         if (turns)
             turn_batch(&it, &step->tiles, &batch, streaming);

@@ -23,9 +23,9 @@ RUNS, TOOL_RUNS = 32, 4
 TOOLS = ("convert", "compile", "disasm", "estimate", "report", "verify")
 
 
-def best(job: Callable[[], object], repeats: int) -> float:
+def best(job: Callable[[], object], repeats: int, setup: Callable[[], object] = lambda: None) -> float:
     rest()
-    return min(timeit.repeat(job, number=1, repeat=repeats))
+    return min(timeit.repeat(job, setup, number=1, repeat=repeats))
 
 
 def listed(result: Any) -> list[torch.Tensor]:
@@ -50,6 +50,11 @@ class Subject:
         }
         for name, values in self.inputs.items():
             np.save(self.folder / name, values.float().numpy())
+
+    def remove_results(self) -> None:
+        """Replacing a file would time the disk."""
+        for path in self.folder.glob("y*.npy"):
+            path.unlink()
 
     def call(self, program: str, *arguments: str) -> bytes:
         return subprocess.check_output([self.programs / program, *arguments], cwd=self.folder)
@@ -86,7 +91,7 @@ class Subject:
             "verify": [*run, "--verify"],
         }
         return {
-            name: best(lambda line=line: self.call("tt-graph", *line), TOOL_RUNS)  # type: ignore[misc]
+            name: best(lambda line=line: self.call("tt-graph", *line), TOOL_RUNS, self.remove_results)  # type: ignore[misc]
             for name, line in lines.items()
             if tools or name == "run"
         }
@@ -109,9 +114,9 @@ class Subject:
         def job() -> None:
             inputs = [torch.from_numpy(np.load(self.folder / f"{name}.npy")).bfloat16() for name in self.inputs]
             for i, y in enumerate(listed(self.case.in_torch(*inputs))):
-                np.save(self.folder / f"peer{i}", y.float().numpy())
+                np.save(self.folder / f"y{i}", y.float().numpy())
 
-        return best(job, TOOL_RUNS)
+        return best(job, TOOL_RUNS, self.remove_results)
 
 
 @dataclass(frozen=True)

@@ -34,14 +34,12 @@ typedef struct lines {
 
 static inline TARGET __attribute__((always_inline)) void move_line(const lines *it, size_t at, uint64_t mask,
                                                                    bool filling, bool prefetching) {
-    // NOLINTBEGIN(performance-no-int-to-ptr)
     if (prefetching) {
         __builtin_prefetch((const void *)(it->from + at + AHEAD));
         __builtin_prefetch((const void *)(it->to + at + AHEAD), 1);
     }
     const __m512i value = filling ? it->pattern : _mm512_maskz_loadu_epi8(mask, (const void *)(it->from + at));
     _mm512_mask_storeu_epi8((void *)(it->to + at), mask, value);
-    // NOLINTEND(performance-no-int-to-ptr)
 }
 
 static inline TARGET __attribute__((always_inline)) void move_combs(const tt_run_job *job, const tt_pairs *pairs,

@@ -20,11 +20,9 @@ INLINE void weave_lines(const tt_lines *lines, tt_patch patch, uint32_t picks, b
 #pragma GCC unroll 4
         for (uint32_t i = 0; i < picks; i++) {
             const uintptr_t from = own[i].from + at->from;
-            // NOLINTBEGIN(performance-no-int-to-ptr)
             if (streaming)
                 tt_prefetch((const uint8_t *)(from + ahead + TT_CACHE_LINE / 2));
             value = _mm512_mask_loadu_epi8(value, own[i].mask, (const void *)from);
-            // NOLINTEND(performance-no-int-to-ptr)
         }
         if (mask != UINT64_MAX)
             _mm512_mask_storeu_epi8(patch.to + at->to, mask, value);
