@@ -17,4 +17,7 @@ tt_status tt_host_moves_add(tt_host_moves *moves, tt_arena *arena, const tt_port
 /* An array that is `unchanged` is not uploaded. */
 void tt_host_moves_run(const tt_host_moves *moves, const tt_array *arrays);
 
+/* Puts the tasks in the order of the cores, so that each thread moves what it will also run, and has in its cache. */
+void tt_host_moves_sort(tt_host_moves *moves);
+
 #endif

@@ -119,6 +119,8 @@ static tt_status open_runner(tt_runner *runner) {
         TT_TRY(tt_host_moves_add(&runner->uploads, &runner->arena, port, port->moves, port->tensor));
     TT_EACH (port, program->outputs)
         TT_TRY(add_download(runner, port));
+    tt_host_moves_sort(&runner->uploads);
+    tt_host_moves_sort(&runner->downloads);
     return runner->backend->open(load, &runner->device);
 }
 

@@ -140,7 +140,7 @@ static const uint8_t *scout_on(scout *it, const tt_tile_job *job, size_t rows) {
 }
 
 static size_t group_length(size_t row_bytes) {
-    return tt_least(GROUP_BYTES / row_bytes, MOST_GROUP);
+    return row_bytes > TT_FACE ? GROUP_BYTES / row_bytes : MOST_GROUP;
 }
 
 /* Two rows at a time, as in a face of bfloat16 they share a line. */
