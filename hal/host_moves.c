@@ -5,7 +5,7 @@
 
 #include "hal/encode.h"
 #include "hal/work.h"
-#include "kernels/host/step.h"
+#include "kernels/host/points.h"
 #include "kernels/walk.h"
 
 enum { TASK_BYTES = 256 << 10, SMALLEST_TASK = 4 << 10 };
@@ -33,7 +33,8 @@ static tt_loop outermost(const tt_move *move) {
 static double place_of_task(const tt_load *load, const task *t, double along) {
     const bool uploads = t->move->to.banks;
     const tt_place end = uploads ? tt_move_to(t->move) : tt_move_from(t->move);
-    const uint32_t node = end.nodes[(end.chunk + (uploads ? t->at.to : t->at.from).chunks) % end.banks];
+    const tt_offset at = uploads ? t->at.to : t->at.from;
+    const uint32_t node = end.nodes[tt_spot_of(&(tt_host_place){.place = end}, end.chunk + at.chunks, 0).bank];
     const tt_chip *chip = &load->program->machine.chips[t->port->chip];
     return t->port->chip +
            (t->port->sharded && tt_is_worker(node) ? (double)node / (chip->rows * TT_GRID_PITCH) : along);

@@ -9,6 +9,7 @@ enum {
     GROUP_BYTES = 512, /* of each row, when untilizing */
     MOST_GROUP = GROUP_BYTES / TT_FACE,
     STAGE_PITCH = TT_CACHE_LINE + GROUP_BYTES,
+    LEAST_STAGED = 1024, /* bytes of a row. Shorter ones are better written through the cache. */
     TILES_AHEAD = 4,
     SCRATCH_PITCH = TT_TILE * 4
 };
@@ -177,7 +178,7 @@ static void stream_tiles_to_rows(work *it, const tt_pairs *tiles) {
     for (size_t first = 0, length; first < tiles->count; first += length) {
         length = strip_length(tiles->to + first, tiles->count - first, row_bytes);
         tt_pairs strip = part(tiles, first, length);
-        bool staged = !it->job.streaming && row_bytes >= TT_FACE && length * row_bytes >= TT_LEAST_STREAMED;
+        bool staged = !it->job.streaming && row_bytes >= TT_FACE && length * row_bytes >= LEAST_STAGED;
         stream_strip_to_rows(it, &strip, &ahead, staged ? &through : NULL);
     }
 }
