@@ -1,5 +1,6 @@
 /* The command as users run it: one thread, beside two threads and two ranks of one thread. */
 #include <cJSON.h>
+#include <malloc.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <sys/resource.h>
@@ -26,10 +27,19 @@ static double total_seconds(const tt_file *output) {
     return seconds;
 }
 
+/* A child's peak starts as this process's, which other sections have raised. */
+static void forget_peak_memory(void) {
+    malloc_trim(0);
+    FILE *file = fopen("/proc/self/clear_refs", "w");
+    if (!file || fputs("5", file) < 0 || fclose(file))
+        bench_check(tt_error(TT_RUN_FAILED, "cannot reset the peak of memory"));
+}
+
 static result measure_once(const char *const *words) {
     int ends[2], ending = 0;
     pid_t child = 0;
     posix_spawn_file_actions_t actions;
+    forget_peak_memory();
     if (pipe(ends) || posix_spawn_file_actions_init(&actions) ||
         posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO) ||
         posix_spawn(&child, words[0], &actions, NULL, (char *const *)words, environ))
