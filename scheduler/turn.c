@@ -20,9 +20,10 @@ static tt_type step_type(const turn *it, bool turned) {
     tt_type type = it->input->tensor.type;
     type.tile_height = type.tile_width = TT_TILE;
     type.transposed = false;
-    if (tt_is_block_float(type.dtype))
+    if (tt_is_block_float(type.dtype)) {
+        type.dtype = TT_BFLOAT16;
         type.pad_value = 0;
-    type.dtype = tt_is_block_float(type.dtype) ? TT_BFLOAT16 : type.dtype;
+    }
     for (uint32_t d = 0; d < it->rank; d++)
         type.shape[d] =
             it->input->tensor.type.shape[it->before[turned && d + 2 >= it->rank ? 2 * it->rank - 3 - d : d]];
@@ -108,9 +109,10 @@ static tt_status add_step(tt_plan *plan, const turn *it, const tt_type *type, co
 
 tt_status tt_turn_by_tiles(tt_plan *plan, tt_vertex *vertex) {
     turn it;
-    if (!find_turn(vertex, &it))
-        return TT_OK;                       /* A pass that shares it has been revised. */
-    TT_EACH (source, vertex->round.sources) /* The few cores that feed the links should only send. */
+    if (!find_turn(vertex, &it)) /* A pass that shares it has been revised. */
+        return TT_OK;
+    /* The few cores that feed the links should only send. */
+    TT_EACH (source, vertex->round.sources)
         it.input->stored |= (*source)->tensor.chip != it.input->tensor.chip;
     if (!describe_turn(it.vertex, &it))
         return TT_OK;
