@@ -5,11 +5,15 @@
 
 enum { COMMAND_WORK = 256, TILE_MATH_WORK = 4096 };
 
-uint64_t tt_step_bytes(const tt_step *step) {
-    const uint64_t points = tt_point_count(step->loops, step->loop_count);
+uint64_t tt_point_bytes(const tt_step *step) {
     if (step->kind == TT_TILES)
-        return points * tt_tile_bytes(step->to_type, step->tiles.height * step->tiles.width);
-    return points * step->size * (step->kind == TT_COPY || step->kind == TT_FILL ? tt_element_bytes(step->to_type) : 1);
+        return tt_tile_bytes(step->to_type, step->tiles.height * step->tiles.width);
+    return (uint64_t)step->size *
+           (step->kind == TT_COPY || step->kind == TT_FILL ? tt_element_bytes(step->to_type) : 1);
+}
+
+uint64_t tt_step_bytes(const tt_step *step) {
+    return tt_point_count(step->loops, step->loop_count) * tt_point_bytes(step);
 }
 
 static double block_count(const tt_move *move) {
@@ -46,15 +50,15 @@ double tt_commands_work(tt_words commands) {
     return work;
 }
 
-tt_traffic tt_command_traffic(const tt_command *command) {
+tt_sent tt_command_traffic(const tt_command *command) {
     if (command->opcode == TT_POST) {
         const tt_packet *packet = &((const tt_post *)command)->packet;
-        return (tt_traffic){TT_PACKET_HEADER + packet->payload_size, packet->route};
+        return (tt_sent){TT_PACKET_HEADER + packet->payload_size, packet->route};
     }
     const tt_move *move = tt_last_move(command);
     const tt_step *step = move ? tt_first_step(move) : NULL;
     for (uint32_t i = 0; move && i < move->step_count; i++, step = tt_next_step(step))
         if (step->kind == TT_SEND)
-            return (tt_traffic){(double)tt_step_bytes(step) * block_count(move), step->value};
-    return (tt_traffic){0};
+            return (tt_sent){(double)tt_step_bytes(step) * block_count(move), step->value};
+    return (tt_sent){0};
 }

@@ -19,7 +19,7 @@ typedef struct cutter {
 
 /* ---- Weights ---- */
 
-static void add_traffic(cutter *c, uint32_t chip, const tt_outlet *outlet, tt_traffic traffic) {
+static void add_traffic(cutter *c, uint32_t chip, const tt_outlet *outlet, tt_sent traffic) {
     const tt_arrival at = tt_outlet_arrival(c->program, chip, outlet);
     const tt_router_setup *setup = at.router->setup;
     const uint32_t far = at.router->chip;
@@ -38,7 +38,7 @@ static void weigh(cutter *c) {
     TT_EACH (lane, c->program->lanes) {
         c->work[lane->chip] += tt_commands_work(lane->commands);
         TT_EACH_COMMAND (command, lane->commands) {
-            const tt_traffic traffic = tt_command_traffic(command);
+            const tt_sent traffic = tt_command_traffic(command);
             if (traffic.bytes > 0)
                 add_traffic(c, lane->chip, &lane->outlet, traffic);
         }

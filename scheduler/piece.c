@@ -28,10 +28,8 @@ uint32_t tt_loops_merge(tt_loop *loops, uint32_t count) {
     return count;
 }
 
-/* Any step between chunks is longer than one within a chunk. */
 static uint64_t length(const tt_loop *loop, tt_side side) {
-    const tt_offset stride = tt_stride_of(loop, side);
-    return (uint64_t)stride.chunks << 32 | stride.bytes;
+    return tt_stride_length(tt_stride_of(loop, side));
 }
 
 void tt_loops_sort(tt_loop *loops, uint32_t count, tt_side side) {
@@ -146,8 +144,7 @@ bool tt_piece_take_tiles(tt_piece *piece, uint32_t elements, tt_piece *tiles) {
     const tt_dtype from = piece->types[TT_SOURCE], to = piece->types[TT_RESULT];
     tt_loop *run = piece->loops;
     if (piece->kind != TT_COPY || from == to || !tt_is_float(from) || !tt_is_float(to) || tt_is_block_float(from) ||
-        tt_is_block_float(to) || !piece->rank || run->count < elements || run->from.chunks || run->to.chunks ||
-        run->from.bytes != piece->units[TT_SOURCE] || run->to.bytes != piece->units[TT_RESULT] ||
+        tt_is_block_float(to) || !piece->rank || run->count < elements || !is_run(piece, run) ||
         !tt_ends_are_aligned(&(tt_end){.address = piece->start.from.bytes}, &(tt_end){.address = piece->start.to.bytes},
                              run + 1, piece->rank - 1))
         return false;

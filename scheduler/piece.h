@@ -34,6 +34,11 @@ static inline tt_offset tt_stride_of(const tt_loop *loop, tt_side side) {
     return side == TT_SOURCE ? loop->from : loop->to;
 }
 
+/* For putting loops in order. Any step between chunks is longer than one within a chunk. */
+static inline uint64_t tt_stride_length(tt_offset stride) {
+    return (uint64_t)stride.chunks << 32 | stride.bytes;
+}
+
 static inline tt_offset *tt_start(tt_piece *piece, tt_side side) {
     return side == TT_SOURCE ? &piece->start.from : &piece->start.to;
 }

@@ -72,7 +72,7 @@ static tt_status add_slice(dealer *d, const tt_piece *piece) {
     const uint64_t index = slice_at(d, d->dealt + tt_piece_bytes(piece) / 2), trees = demand->trees.count;
     const uint64_t round = index / trees, rounds = d->slices / trees;
     const uint64_t partner = (tt_bits_next(&demand->to, 0) - demand->from) % TT_MOST_CHIPS;
-    tt_piece *copy = tt_arena_copy(s->scratch, piece, offsetof(tt_piece, loops) + piece->rank * sizeof(tt_loop));
+    tt_piece *copy = tt_piece_keep(s->scratch, piece);
     if (!copy)
         return tt_no_memory();
     TT_PUSH(s->scratch, s->slices,

@@ -5,6 +5,7 @@
 
 #include "hal/emulator/emulator.h"
 #include "hal/emulator/loom.h"
+#include "hal/work.h"
 #include "kernels/host/points.h"
 #include "kernels/number.h"
 #include "kernels/walk.h"
@@ -65,8 +66,7 @@ static bool find_copy(const tt_command *command, copy *it) {
     const tt_step *step = &it->direct.step;
     if (command->opcode != TT_MOVE || !tt_bypass_all(move, &it->direct) || !is_plain(step))
         return false;
-    it->size =
-        step->size * (size_t)(step->kind == TT_COPY || step->kind == TT_FILL ? tt_element_bytes(step->to_type) : 1);
+    it->size = tt_point_bytes(step);
     it->loop_count = step->loop_count + move->loop_count;
     memcpy(it->loops, step->loops, step->loop_count * sizeof(tt_loop));
     memcpy(it->loops + step->loop_count, move->loops, move->loop_count * sizeof(tt_loop));

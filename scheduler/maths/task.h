@@ -26,7 +26,7 @@ typedef TT_VECTOR(tt_task *) tt_tasks;
 
 /* For putting loops in order. */
 static inline uint64_t tt_result_stride(const tt_task_loop *loop) {
-    return (uint64_t)loop->strides[TT_MATH_RESULT].chunks << 32 | loop->strides[TT_MATH_RESULT].bytes;
+    return tt_stride_length(loop->strides[TT_MATH_RESULT]);
 }
 
 size_t tt_task_bytes(const tt_task *task);

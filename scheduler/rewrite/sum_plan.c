@@ -15,16 +15,17 @@ enum {
     WORKER_BYTES = 8 << 10 /* A pass is not cut finer than this. */
 };
 
-uint32_t tt_cut_unit(const tt_type *type, uint32_t dim) {
+/* What a dimension can be cut into without cutting a tile. */
+static uint32_t cut_unit(const tt_type *type, uint32_t dim) {
     return dim + 2 >= type->rank ? TT_TILE : 1;
 }
 
 static uint64_t unit_count(const tt_type *type, uint32_t dim) {
-    return tt_ceil_div(type->shape[dim], tt_cut_unit(type, dim));
+    return tt_ceil_div(type->shape[dim], cut_unit(type, dim));
 }
 
 tt_range tt_cut_range(const tt_type *type, uint32_t dim, uint32_t index, uint32_t parts) {
-    const uint64_t units = unit_count(type, dim), unit = tt_cut_unit(type, dim);
+    const uint64_t units = unit_count(type, dim), unit = cut_unit(type, dim);
     const uint64_t start = units * index / parts * unit;
     return (tt_range){(uint32_t)start,
                       (uint32_t)(tt_min(units * (index + 1) / parts * unit, type->shape[dim]) - start)};
@@ -263,6 +264,6 @@ void tt_plan_sum(const tt_deriver *d, const uint32_t *chips, tt_sum_plan *plan) 
         return;
     }
     plan->dim = origin->arguments.split_dim;
-    plan->ragged = origin->type.shape[plan->dim] % tt_cut_unit(&origin->type, plan->dim);
+    plan->ragged = origin->type.shape[plan->dim] % cut_unit(&origin->type, plan->dim);
     plan_scatter(&p, plan, p.bytes / tt_group_of(origin, 0).count);
 }

@@ -33,8 +33,7 @@ typedef struct tt_sum_plan {
 /* The quickest, by the timing model's costs. `chips` has an entry for each piece. */
 void tt_plan_sum(const tt_deriver *d, const uint32_t *chips, tt_sum_plan *plan);
 
-/* What a dimension can be cut into without cutting a tile, and part `index` of `parts` such parts. */
-uint32_t tt_cut_unit(const tt_type *type, uint32_t dim);
+/* Part `index` of a dimension that is cut into `parts` without cutting a tile. */
 tt_range tt_cut_range(const tt_type *type, uint32_t dim, uint32_t index, uint32_t parts);
 
 /* The dimension that `parts` parts share most evenly. */
