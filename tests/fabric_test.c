@@ -5,13 +5,8 @@
 #include "tests/support/backends.h"
 #include "tests/support/graph_text.h"
 #include "tests/support/judge.h"
+#include "tests/support/must.h"
 #include "tests/support/traffic.h"
-
-#define MUST(call)                                                                                                     \
-    do {                                                                                                               \
-        tt_status failure = (call);                                                                                    \
-        cr_assert_null(failure, "%s", tt_status_message(failure));                                                     \
-    } while (0)
 
 typedef struct send_case {
     const char *machine;

@@ -4,8 +4,8 @@
 #include "base/text.h"
 #include "hal/program.h"
 #include "tests/support/judge.h"
+#include "tests/support/plan_text.h"
 
-#define IN_DRAM ", 'memory_config': {'memory_layout': 'INTERLEAVED', 'buffer_type': 'DRAM'}"
 #define SHIFT "'op': 'slice', 'slice_start': [3, 3], 'slice_end': [1021, 517]"
 
 static const struct move {

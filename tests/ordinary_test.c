@@ -7,18 +7,15 @@
 #include "base/arithmetic.h"
 #include "hal/backend.h"
 #include "tests/support/judge.h"
+#include "tests/support/must.h"
 #include "tests/support/scratch.h"
 
 TestSuite(ordinary, .init = scratch_enter, .fini = scratch_leave);
 
-static void must(tt_status status) {
-    cr_assert_null(status, "%s", tt_status_message(status));
-}
-
 static tt_replay replayed(const char *trace) {
     tt_replay replay;
     scratch_write_text("trace.json", trace);
-    must(tt_trace_replay("trace.json", NULL, &replay));
+    MUST(tt_trace_replay("trace.json", NULL, &replay));
     return replay;
 }
 
@@ -61,16 +58,16 @@ static tt_text write_all(void) {
     tt_program *program = NULL;
     tt_estimate *estimate = NULL;
     char *texts[2] = {0};
-    must(tt_compile(graph, NULL, &program));
-    must(tt_program_estimate(program, &(tt_estimate_options){"trace", "timeline"}, &estimate));
-    must(tt_program_describe(program, TT_DISASSEMBLY, &texts[0]));
-    must(tt_estimate_describe(estimate, &texts[1]));
-    must(tt_program_report(program, "page"));
+    MUST(tt_compile(graph, NULL, &program));
+    MUST(tt_program_estimate(program, &(tt_estimate_options){"trace", "timeline"}, &estimate));
+    MUST(tt_program_describe(program, TT_DISASSEMBLY, &texts[0]));
+    MUST(tt_estimate_describe(estimate, &texts[1]));
+    MUST(tt_program_report(program, "page"));
     tt_text all = {0};
     static const char *const files[] = {"g.json", "g.xml", "g.dot", "trace", "timeline", "page"};
     for (size_t i = 0; i < TT_COUNT(files); i++) {
         if (*files[i] == 'g')
-            must(tt_graph_save(graph, files[i]));
+            MUST(tt_graph_save(graph, files[i]));
         tt_text_print(&all, "%s", (const char *)scratch_read(files[i]).data);
     }
     for (size_t i = 0; i < TT_COUNT(texts); i++) {
@@ -90,7 +87,7 @@ Test(ordinary, nothing_depends_on_the_locale) {
     cr_expect(plain.size == turkish.size && !strcmp(plain.data, turkish.data));
     cr_expect_eq(replayed("[" WRITE "]").transfers, 1);
     const tt_backend *backend = NULL;
-    must(tt_backend_find("TTSIM", &backend));
+    MUST(tt_backend_find("TTSIM", &backend));
     tt_text_free(&plain);
     tt_text_free(&turkish);
 }

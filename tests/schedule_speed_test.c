@@ -69,14 +69,6 @@ static const char *const fusible[] = {
 };
 // clang-format on
 
-static uint64_t cycles_of(const tt_program *program) {
-    tt_estimate *estimate = NULL;
-    cr_assert_null(tt_program_estimate(program, NULL, &estimate));
-    const uint64_t cycles = tt_estimate_prediction(estimate)->cycles;
-    tt_estimate_free(estimate);
-    return cycles;
-}
-
 Test(schedule_speed, each_kind_is_right_and_quick) {
     for (size_t i = 0; i < TT_COUNT(kinds); i++) {
         tt_program *program = program_of(kinds[i].graph, true);
@@ -84,7 +76,7 @@ Test(schedule_speed, each_kind_is_right_and_quick) {
         cr_assert_null(status, "%s: %s", kinds[i].why, tt_status_message(status));
         cr_expect_leq(program->buffers.count, kinds[i].buffers, "%s: %zu buffers", kinds[i].why,
                       program->buffers.count);
-        const uint64_t cycles = cycles_of(program);
+        const uint64_t cycles = predicted_cycles(program);
         cr_expect_leq(cycles, kinds[i].cycles, "%s: %" PRIu64 " cycles", kinds[i].why, cycles);
         tt_program_free(program);
     }
@@ -93,7 +85,7 @@ Test(schedule_speed, each_kind_is_right_and_quick) {
 /* A product of two tiles takes the FPU 64 cycles. */
 Test(schedule_speed, a_large_matmul_keeps_the_fpu_busy) {
     tt_program *program = program_of(MATMUL(1152, 4096, 2048), true);
-    const uint64_t cycles = cycles_of(program), least = 36 * 128 * 64 * 64 / 72;
+    const uint64_t cycles = predicted_cycles(program), least = 36 * 128 * 64 * 64 / 72;
     cr_expect_leq(55 * cycles, 100 * least, "%" PRIu64 " cycles", cycles);
     tt_program_free(program);
 }
@@ -103,7 +95,7 @@ Test(schedule_speed, fusing_does_not_lose) {
         tt_program *fused = program_of(fusible[i], true), *apart = program_of(fusible[i], false);
         tt_status status = judge_program(fused, NULL);
         cr_assert_null(status, "row %zu: %s", i, tt_status_message(status));
-        const uint64_t cycles = cycles_of(fused), most = cycles_of(apart);
+        const uint64_t cycles = predicted_cycles(fused), most = predicted_cycles(apart);
         cr_expect_leq(cycles, most, "row %zu: %" PRIu64 " cycles, against %" PRIu64, i, cycles, most);
         tt_program_free(fused);
         tt_program_free(apart);

@@ -39,11 +39,8 @@ ON_EACH_BACKEND(turn, permutations_are_right_and_quick) {
         tt_status status = judge_program(program, &(tt_run_options){.backend = backend});
         cr_expect_null(status, "%s: %s", tt_status_message(status), text.data);
         tt_status_free(status);
-        tt_estimate *estimate = NULL;
-        cr_assert_null(tt_program_estimate(program, NULL, &estimate));
-        const uint64_t cycles = tt_estimate_prediction(estimate)->cycles;
+        const uint64_t cycles = predicted_cycles(program);
         cr_expect_leq(cycles, it->most_cycles, "%zu cycles: %s", (size_t)cycles, text.data);
-        tt_estimate_free(estimate);
         tt_program_free(program);
         tt_text_free(&text);
     }

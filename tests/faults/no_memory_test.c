@@ -10,6 +10,7 @@
 #include "hal/program_file.h"
 #include "tests/faults/allocator.h"
 #include "tests/support/judge.h"
+#include "tests/support/must.h"
 #include "tests/support/scratch.h"
 
 #define SEEDS TT_SOURCE_DIR "/tests/fuzz/seeds/"
@@ -32,13 +33,9 @@ typedef struct subject {
 
 typedef tt_status (*job)(const subject *it);
 
-static void must(tt_status status) {
-    cr_assert_null(status, "%s", tt_status_message(status));
-}
-
 static bool holds(const char *path, tt_bytes wanted) {
     tt_file file;
-    must(tt_file_open(path, SIZE_MAX, &file));
+    MUST(tt_file_open(path, SIZE_MAX, &file));
     const bool same = file.size == wanted.size && !memcmp(file.data, wanted.data, file.size);
     tt_file_close(&file);
     return same;
@@ -46,7 +43,7 @@ static bool holds(const char *path, tt_bytes wanted) {
 
 /* Returns how many sites failed that had not before. */
 static size_t starve(job work, const subject *it, bool lasting) {
-    must(work(it)); /* This also lets the libraries make what they keep for good. */
+    MUST(work(it)); /* This also lets the libraries make what they keep for good. */
     const tt_bytes wanted = it->result ? scratch_read(it->result) : (tt_bytes){0};
     const size_t files = scratch_count_files(".");
     for (size_t sites = 0;; sites++) {
@@ -91,7 +88,7 @@ static void starve_all(const char *pattern, const char *result, void (*prepare)(
 #define GRAPHS SEEDS "json/*.json"
 
 static void with_graph(subject *it) {
-    must(tt_graph_load(it->path, &it->graph));
+    MUST(tt_graph_load(it->path, &it->graph));
 }
 
 static void with_baseline(subject *it) {
@@ -101,14 +98,14 @@ static void with_baseline(subject *it) {
 
 static void with_program(subject *it) {
     with_graph(it);
-    must(tt_compile(it->graph, NULL, &it->program));
-    must(tt_program_save(it->program, "program"));
+    MUST(tt_compile(it->graph, NULL, &it->program));
+    MUST(tt_program_save(it->program, "program"));
 }
 
 static void with_xml(subject *it) {
     with_graph(it);
     it->path = "graph.xml";
-    must(tt_graph_save(it->graph, it->path));
+    MUST(tt_graph_save(it->graph, it->path));
 }
 
 static tt_status convert(const subject *it) {
@@ -219,7 +216,7 @@ static tt_status copy_array(const subject *it) {
 Test(no_memory, reading_and_writing_data) {
     static const char header[] = "{\"a\": {\"dtype\": \"U8\", \"shape\": [2], \"data_offsets\": [0, 2]}}";
     const tt_bytes parts[] = {{&(uint64_t){sizeof header - 1}, 8}, {header, sizeof header - 1}, {"ab", 2}};
-    must(tt_file_replace("a.safetensors", parts, TT_COUNT(parts)));
+    MUST(tt_file_replace("a.safetensors", parts, TT_COUNT(parts)));
     starve_all("a.safetensors", "a.npy", NULL, copy_array);
     starve_all("a.npy", "b.npy", NULL, copy_array);
 }

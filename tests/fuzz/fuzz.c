@@ -99,7 +99,7 @@ void fuzz_graph(const tt_graph *graph) {
     read_back(graph, tt_json_write);
     read_back(graph, tt_xml_write);
     const tt_value *named = tt_item_get(&graph->settings, "machine");
-    const char *machine = named && !strpbrk(named->text, "./") ? named->text : "n150"; /* No path is followed. */
+    const char *machine = named && !tt_is_descriptor_path(named->text) ? named->text : "n150"; /* No file is read. */
     tt_program *program = NULL;
     if (!is_small(graph, machine) ||
         !fuzz_accepted(tt_compile(graph, &(tt_compile_options){.machine = machine}, &program)))

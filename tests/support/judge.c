@@ -77,3 +77,11 @@ tt_program *program_of(const char *json, bool fuse) {
     cr_assert_null(status, "%s", tt_status_message(status));
     return program;
 }
+
+uint64_t predicted_cycles(const tt_program *program) {
+    tt_estimate *estimate = NULL;
+    cr_assert_null(tt_program_estimate(program, NULL, &estimate));
+    const uint64_t cycles = tt_estimate_prediction(estimate)->cycles;
+    tt_estimate_free(estimate);
+    return cycles;
+}

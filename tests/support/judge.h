@@ -12,4 +12,7 @@ tt_status judge_program(const tt_program *program, const tt_run_options *options
 tt_graph *graph_of(const char *json);
 tt_program *program_of(const char *json, bool fuse);
 
+/* Asserts that the program can be timed. */
+uint64_t predicted_cycles(const tt_program *program);
+
 #endif

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "scheduler/schedule.h"
+#include "tests/support/must.h"
 
 enum { MOST_TENSORS = 64, MOST_ELEMENTS = 96 << 10 }; /* padded: any sharding of a whole graph then fits L1 */
 
@@ -23,10 +24,6 @@ typedef struct maker {
     known tensors[MOST_TENSORS];
     uint32_t count;
 } maker;
-
-static void ok(tt_status status) {
-    cr_assert_null(status, "%s", tt_status_message(status));
-}
 
 static uint32_t below(maker *m, uint64_t end) {
     return (uint32_t)(tt_random(&m->random) % end);
@@ -49,7 +46,7 @@ static void set_sizes(tt_item *item, const char *key, const uint32_t *sizes, uin
     int64_t list[4 * TT_MAX_RANK];
     for (uint32_t i = 0; i < count; i++)
         list[i] = sizes[i];
-    ok(tt_set_list(item, key, list, count));
+    MUST(tt_set_list(item, key, list, count));
 }
 
 static uint64_t padded_elements(const tt_type *type) {
@@ -82,20 +79,20 @@ static void set_shards(maker *m, tt_item *item, const tt_type *type, tt_memory_l
     const uint32_t l_shape[] = {x, y, x + 4, y + 3, x + 1, y + 4, x + 2, y + 4}, banks[] = {1, 0, 6, 0};
     set_sizes(item, "memory_config.shard_spec.shape", shard, rank);
     set_sizes(item, "memory_config.shard_spec.grid", dram ? banks : l_shape, dram ? 4 : 8);
-    ok(tt_set_text(item, "memory_config.shard_spec.orientation", !dram && one_in(m, 2) ? "COL_MAJOR" : "ROW_MAJOR"));
+    MUST(tt_set_text(item, "memory_config.shard_spec.orientation", !dram && one_in(m, 2) ? "COL_MAJOR" : "ROW_MAJOR"));
 }
 
 static void pin(maker *m, tt_item *item, const known *tensor, bool node) {
     if (!tensor->mesh && one_in(m, 4))
-        ok(tt_set_number(item, "chip", below(m, m->machine.chip_count)));
+        MUST(tt_set_number(item, "chip", below(m, m->machine.chip_count)));
     if (node && one_in(m, 12))
         set_sizes(item, "sub_core_grids", (uint32_t[]){2, 1, between(m, 2, 5), between(m, 1, 3)}, 4);
     if (!one_in(m, 3))
         return;
     const tt_memory_layout layout = (tt_memory_layout)below(m, TT_ND_SHARDED + 1);
     const bool dram = one_in(m, layout == TT_INTERLEAVED ? 2 : 4);
-    ok(tt_set_text(item, "memory_config.memory_layout", tt_memory_layout_choices[layout]));
-    ok(tt_set_text(item, "memory_config.buffer_type", dram ? "DRAM" : "L1"));
+    MUST(tt_set_text(item, "memory_config.memory_layout", tt_memory_layout_choices[layout]));
+    MUST(tt_set_text(item, "memory_config.buffer_type", dram ? "DRAM" : "L1"));
     if (layout != TT_INTERLEAVED && !one_in(m, 8))
         set_shards(m, item, &tensor->type, layout, dram);
 }
@@ -112,8 +109,8 @@ static const known *finish(maker *m, tt_item *item, const char *name) {
     tt_model model;
     *added = (known){tt_label_of("%s", name)};
     if (m->count == 1)
-        ok(tt_graph_add_output(m->graph, name, NULL));
-    ok(tt_model_make(m->graph, &m->machine, &model));
+        MUST(tt_graph_add_output(m->graph, name, NULL));
+    MUST(tt_model_make(m->graph, &m->machine, &model));
     TT_EACH (tensor, model.tensors)
         if ((*tensor)->item == item)
             *added = (known){added->name, (*tensor)->type, (*tensor)->mesh.rows, (*tensor)->tolerance > 0};
@@ -127,9 +124,9 @@ static void set_tiles(maker *m, tt_item *item, tt_dtype dtype) {
     const uint32_t tile[] = {1U << below(m, 6), 16U << below(m, 2)};
     const bool odd = one_in(m, 5);
     set_sizes(item, "tile", odd ? tile : (uint32_t[]){TT_TILE, TT_TILE}, 2);
-    ok(tt_set_number(item, "transpose_tile", (!odd || tile[0] >= TT_FACE) && one_in(m, 8)));
+    MUST(tt_set_number(item, "transpose_tile", (!odd || tile[0] >= TT_FACE) && one_in(m, 8)));
     if (one_in(m, 6) && (m->kind == RANDOM_MOVES || !tt_is_block_float(dtype)))
-        ok(tt_set_number(item, "pad_value", 9));
+        MUST(tt_set_number(item, "pad_value", 9));
 }
 
 /* The maths of bfloat4_b is too coarse to tell right from wrong. */
@@ -146,7 +143,7 @@ static const known *add_input(maker *m, const uint32_t *shape, uint32_t rank, tt
     tt_item *item = NULL;
     uint32_t whole[TT_MAX_RANK];
     memcpy(whole, shape, rank * sizeof *shape);
-    ok(tt_graph_add_input(m->graph, next_name(m).text, &item));
+    MUST(tt_graph_add_input(m->graph, next_name(m).text, &item));
     if (m->kind == RANDOM_MESHES && (!m->count || !one_in(m, 5))) {
         int64_t dims[2];
         for (int axis = 0; axis < 2; axis++) {
@@ -154,12 +151,12 @@ static const known *add_input(maker *m, const uint32_t *shape, uint32_t rank, tt
             if (dims[axis] != TT_NULL)
                 whole[dims[axis]] *= m->mesh[axis];
         }
-        ok(tt_set_list(item, "mesh_mapper.dims", dims, 2));
+        MUST(tt_set_list(item, "mesh_mapper.dims", dims, 2));
     }
     dtype = (int)dtype == TT_DTYPES ? some_dtype(m, tiled) : dtype;
     set_sizes(item, "shape", whole, rank);
-    ok(tt_set_text(item, "dtype", tt_dtype_name(dtype)));
-    ok(tt_set_text(item, "layout", tt_layout_choices[tiled]));
+    MUST(tt_set_text(item, "dtype", tt_dtype_name(dtype)));
+    MUST(tt_set_text(item, "layout", tt_layout_choices[tiled]));
     if (tiled)
         set_tiles(m, item, dtype);
     return finish(m, item, item->name);
@@ -170,7 +167,7 @@ static tt_item *add_node(maker *m, const char *op, const known *const *inputs, s
     tt_item *item = NULL;
     for (size_t i = 0; i < count; i++)
         names[i] = inputs[i]->name.text;
-    ok(tt_graph_add_node(m->graph, next_name(m).text, op, names, count, &item));
+    MUST(tt_graph_add_node(m->graph, next_name(m).text, op, names, count, &item));
     return item;
 }
 
@@ -181,7 +178,7 @@ static tt_item *change_layout(maker *m, const known *x) {
     tt_item *item = add_node(m, tiled ? "tilize" : "untilize", &x, 1);
     const tt_dtype dtype = one_in(m, 3) ? some_dtype(m, tiled) : x->type.dtype;
     if (tiled || !tt_is_block_float(dtype))
-        ok(tt_set_text(item, "dtype", tt_dtype_name(dtype)));
+        MUST(tt_set_text(item, "dtype", tt_dtype_name(dtype)));
     if (tiled)
         set_tiles(m, item, dtype);
     return item;
@@ -189,7 +186,7 @@ static tt_item *change_layout(maker *m, const known *x) {
 
 static tt_item *typecast(maker *m, const known *x) {
     tt_item *item = add_node(m, "typecast", &x, 1);
-    ok(tt_set_text(item, "dtype", tt_dtype_name(some_dtype(m, tt_is_tiled(&x->type)))));
+    MUST(tt_set_text(item, "dtype", tt_dtype_name(some_dtype(m, tt_is_tiled(&x->type)))));
     return item;
 }
 
@@ -204,8 +201,8 @@ static tt_item *concat(maker *m, const known *x) {
             inputs[i] = add_input(m, other.shape, other.rank, other.dtype);
     }
     tt_item *item = add_node(m, "concat", inputs, count);
-    ok(tt_set_number(item, "dim", (double)dim - x->type.rank * one_in(m, 2)));
-    ok(tt_set_number(item, "groups", groups));
+    MUST(tt_set_number(item, "dim", (double)dim - x->type.rank * one_in(m, 2)));
+    MUST(tt_set_number(item, "groups", groups));
     return item;
 }
 
@@ -231,7 +228,7 @@ static tt_item *pad(maker *m, const known *x) {
         padding[i] = amounts[below(m, TT_COUNT(amounts))];
     tt_item *item = add_node(m, "pad", &x, 1);
     set_sizes(item, "padding", padding, x->type.rank > 1 ? 4 : 2);
-    ok(tt_set_number(item, "value", one_in(m, 2) ? 0 : tt_is_float(x->type.dtype) ? 1.1 : 3));
+    MUST(tt_set_number(item, "value", one_in(m, 2) ? 0 : tt_is_float(x->type.dtype) ? 1.1 : 3));
     return item;
 }
 
@@ -276,10 +273,10 @@ static tt_item *enlarge(maker *m, const known *x) {
 /* The last receiver is the node; the others are outputs. */
 static tt_item *multicast(maker *m, const known *x) {
     const known send = {tt_label_of("%s.send", next_name(m).text)}, *sent = &send;
-    ok(tt_graph_add_node(m->graph, send.name.text, "send", (const char *[]){x->name.text}, 1, NULL));
+    MUST(tt_graph_add_node(m->graph, send.name.text, "send", (const char *[]){x->name.text}, 1, NULL));
     for (uint32_t others = below(m, 3); others; others--) {
         tt_item *item = add_node(m, "recv", &sent, 1);
-        ok(tt_graph_add_output(m->graph, finish(m, item, item->name)->name.text, NULL));
+        MUST(tt_graph_add_output(m->graph, finish(m, item, item->name)->name.text, NULL));
     }
     return add_node(m, "recv", &sent, 1);
 }
@@ -312,8 +309,8 @@ static tt_item *reduce(maker *m, const known *x) {
     const bool few = tt_element_count(&x->type) / x->type.shape[dim] < TT_TILE;
     tt_item *item = add_node(m, ops[below(m, x->inexact && few ? 1 : 3)], &x, 1);
     if (x->inexact || !one_in(m, 8))
-        ok(tt_set_number(item, "dim", dim));
-    ok(tt_set_number(item, "keepdim", one_in(m, 2)));
+        MUST(tt_set_number(item, "dim", dim));
+    MUST(tt_set_number(item, "keepdim", one_in(m, 2)));
     return item;
 }
 
@@ -350,11 +347,11 @@ static tt_item *pool(maker *m, const known *x) {
     }
     tt_item *item = add_node(m, "max_pool2d", &x, 1);
     const uint32_t images = pixels / size[0] / size[1];
-    ok(tt_set_number(item, "batch_size", images));
-    ok(tt_set_number(item, "input_h", size[0]));
-    ok(tt_set_number(item, "input_w", size[1]));
-    ok(tt_set_number(item, "channels", tt_width(&x->type)));
-    ok(tt_set_number(item, "ceil_mode", one_in(m, 2)));
+    MUST(tt_set_number(item, "batch_size", images));
+    MUST(tt_set_number(item, "input_h", size[0]));
+    MUST(tt_set_number(item, "input_w", size[1]));
+    MUST(tt_set_number(item, "channels", tt_width(&x->type)));
+    MUST(tt_set_number(item, "ceil_mode", one_in(m, 2)));
     set_sizes(item, "kernel_size", kernel, 2);
     set_sizes(item, "stride", stride, 2);
     set_sizes(item, "padding", padding, 2);
@@ -375,13 +372,13 @@ static tt_item *collective(maker *m, const known *x) {
                                       : "all_gather",
                              &x, 1);
     if (axis < 2)
-        ok(tt_set_number(item, "cluster_axis", axis));
+        MUST(tt_set_number(item, "cluster_axis", axis));
     if (splits || !sums)
-        ok(tt_set_number(item, splits && !sums ? "out_dim" : "dim", dim));
+        MUST(tt_set_number(item, splits && !sums ? "out_dim" : "dim", dim));
     if (splits && !sums)
-        ok(tt_set_number(item, "in_dim", below(m, x->type.rank)));
+        MUST(tt_set_number(item, "in_dim", below(m, x->type.rank)));
     if (one_in(m, 3))
-        ok(tt_set_number(item, "num_links", 1));
+        MUST(tt_set_number(item, "num_links", 1));
     return item;
 }
 
@@ -391,16 +388,16 @@ static void choose_machine(maker *m) {
     static const char *const machines[] = {"n300", "p300", "p150x4", "t3k", "n150", "p150", "p100"};
     const char *name = machines[below(m, m->kind == RANDOM_MESHES ? 4 : TT_COUNT(machines))];
     tt_item *settings = tt_graph_settings(m->graph);
-    ok(tt_machine_find(name, &m->arena, &m->machine));
-    ok(tt_set_text(settings, "machine", name));
+    MUST(tt_machine_find(name, &m->arena, &m->machine));
+    MUST(tt_set_text(settings, "machine", name));
     m->mesh[0] = one_in(m, 2) ? m->machine.mesh_rows : 1;
     m->mesh[1] = m->mesh[0] > 1 ? m->machine.mesh_columns
                                 : between(m, (uint32_t)tt_min(m->machine.chip_count, 2), m->machine.chip_count);
     set_sizes(settings, "mesh_shape", m->mesh, 2);
     if (one_in(m, 4)) {
-        ok(tt_set_text(settings, "fabric.flow_control", one_in(m, 2) ? "granular" : "trimmed"));
-        ok(tt_set_number(settings, "fabric.slots", between(m, 1, 3)));
-        ok(tt_set_number(settings, "fabric.max_payload", 16 * between(m, 8, 128)));
+        MUST(tt_set_text(settings, "fabric.flow_control", one_in(m, 2) ? "granular" : "trimmed"));
+        MUST(tt_set_number(settings, "fabric.slots", between(m, 1, 3)));
+        MUST(tt_set_number(settings, "fabric.max_payload", 16 * between(m, 8, 128)));
     }
 }
 
@@ -412,7 +409,7 @@ tt_graph *random_graph(random_kind kind, uint64_t seed) {
         collective,    collective,    collective, collective, collective, collective};
     static const uint32_t choices[] = {[RANDOM_MOVES] = 11, [RANDOM_MATHS] = 22, [RANDOM_MESHES] = TT_COUNT(steps)};
     maker m = {kind, seed};
-    ok(tt_graph_create(&m.graph));
+    MUST(tt_graph_create(&m.graph));
     choose_machine(&m);
     uint32_t shape[TT_MAX_RANK], rank = between(&m, 1, 4);
     for (uint32_t d = 0; d < rank; d++)
@@ -420,12 +417,12 @@ tt_graph *random_graph(random_kind kind, uint64_t seed) {
     const known *last = add_input(&m, shape, rank, (tt_dtype)TT_DTYPES);
     for (uint32_t left = between(&m, 1, 6); left && padded_elements(&last->type) <= MOST_ELEMENTS; left--) {
         if (last != m.tensors && one_in(&m, 6))
-            ok(tt_graph_add_output(m.graph, last->name.text, NULL));
+            MUST(tt_graph_add_output(m.graph, last->name.text, NULL));
         tt_item *item = steps[below(&m, choices[kind])](&m, last);
         last = finish(&m, item, item->name);
     }
     if (last != m.tensors)
-        ok(tt_graph_add_output(m.graph, last->name.text, NULL));
+        MUST(tt_graph_add_output(m.graph, last->name.text, NULL));
     tt_arena_release(&m.arena);
     return m.graph;
 }
